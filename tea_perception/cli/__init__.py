@@ -1,0 +1,1 @@
+"""The `tea-perception` command."""

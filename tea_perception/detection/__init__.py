@@ -1,0 +1,1 @@
+"""Colour image to shoot detections."""

@@ -1,0 +1,1 @@
+"""Detections and depth to 3D picks."""

@@ -1,0 +1,72 @@
+"""The whole method: detect shoots, find each cut point in 3D, and keep targets over time."""
+
+from dataclasses import dataclass
+from time import perf_counter
+
+from tea_perception.detection.detections import Detect, Detections
+from tea_perception.detection.detector import load_detector
+from tea_perception.errors import BadFrame
+from tea_perception.frame import Frame
+from tea_perception.picking.picker import find_picks
+from tea_perception.picking.picks import Picks, Rejections
+from tea_perception.settings import Settings
+from tea_perception.targets.keeper import TargetKeeper
+from tea_perception.targets.targets import Targets, Withheld
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """Every 3D value is in `frame_id`. `seconds` is the time that each stage took."""
+
+    stamp_ns: int
+    frame_id: str
+    detections: Detections
+    picks: Picks
+    rejected: Rejections
+    targets: Targets
+    withheld: Withheld
+    seconds: dict[str, float]
+
+
+class Locator:
+    """Everything after detection, so that any detector can feed it."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.keeper = TargetKeeper()
+
+    def locate(self, frame: Frame, detections: Detections) -> Result:
+        settings = self.settings
+        wanted_frame = settings.target_frame or settings.tracking_frame
+        if wanted_frame and frame.pose is None:
+            raise BadFrame(
+                "no_transform",
+                f"There is no transform from '{frame.frame_id}' to '{wanted_frame}'; supply TF or "
+                "a mount transform, or leave target_frame and tracking_frame empty.",
+            )
+        started = perf_counter()
+        picks, rejected = find_picks(frame, detections, settings)
+        picked = perf_counter()
+        targets, withheld = self.keeper.update(frame, picks, settings)
+        if settings.target_frame and frame.pose is not None:
+            picks = picks.transformed(frame.pose.target_from_camera)
+        seconds = {"picking": picked - started, "targets": perf_counter() - picked}
+        frame_id = settings.target_frame or frame.frame_id
+        return Result(
+            frame.stamp_ns, frame_id, detections, picks, rejected, targets, withheld, seconds
+        )
+
+
+class Pipeline:
+    def __init__(self, settings: Settings | None = None, detect: Detect | None = None) -> None:
+        settings = settings or Settings()
+        self.detect = detect or load_detector(settings)
+        self.locator = Locator(settings)
+
+    def process(self, frame: Frame) -> Result:
+        started = perf_counter()
+        detections = self.detect(frame.color)
+        detection_s = perf_counter() - started
+        result = self.locator.locate(frame, detections)
+        result.seconds["detection"] = detection_s
+        return result

@@ -1,0 +1,1 @@
+"""Run folders, overlays and the HTML report."""

@@ -1,0 +1,1 @@
+"""Tea canopies with ground truth."""

@@ -1,0 +1,1 @@
+"""Cameras and recordings, each as a stream of frames."""

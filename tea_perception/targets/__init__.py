@@ -1,0 +1,1 @@
+"""Picks over time to targets that an arm can take."""
