@@ -14,9 +14,7 @@ MAX_YAML_BYTES = 2**20
 def read_text(path: Path, max_bytes: int = 2**30) -> str:
     try:
         if path.stat().st_size > max_bytes:
-            raise InputError(
-                f"'{path}' is larger than {max_bytes / 2**20:g} MB; check that it is the right file."
-            )
+            raise InputError(f"'{path}' is larger than {max_bytes / 2**20:g} MB; check the path.")
         return path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"Cannot read '{path}' ({error.strerror}); check the path.") from error
