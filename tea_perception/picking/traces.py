@@ -1,0 +1,24 @@
+"""What a picking method finds in the image, ready to be lifted to 3D."""
+
+from dataclasses import dataclass
+
+from tea_perception.batch import Array, Batch
+
+ACCEPTED = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Traces(Batch):
+    """Each shoot's two ends, and K weighted depth samples of its body.
+
+    `along` places a sample between the cut point (0) and the tip (1). A sample with no weight
+    has a depth of 0. Only rows whose reason is `ACCEPTED` need hold numbers.
+    """
+
+    cut_uv: Array
+    tip_uv: Array
+    cut_sigma_px: Array
+    along: Array
+    depth_m: Array
+    weights: Array
+    reasons: Array
