@@ -1,0 +1,1 @@
+"""Image files and ROS image messages, to and from arrays."""
