@@ -90,11 +90,17 @@ def _caption(grade: int, score: float) -> str:
     return f"{short_names.get(GRADES[grade], GRADES[grade])} {score:.2f}"
 
 
-def _pixels_of(positions_m: Array, frame: Frame, frame_id: str) -> Array:
+def pixels_of(positions_m: Array, frame: Frame, frame_id: str) -> Array:
+    """Where points of the output frame appear; NaN behind the camera."""
     if frame.pose is not None and frame_id != frame.frame_id:
         camera_from_target = geometry.invert(frame.pose.target_from_camera)
         positions_m = geometry.move_points(camera_from_target, positions_m)
     return frame.intrinsics.project(np.where(positions_m[:, 2:] > 0, positions_m, np.nan))
+
+
+def axis_ends_uv(result: "Result", frame: Frame) -> Array:
+    ends_m = result.picks.positions_m + _AXIS_LENGTH_M * result.picks.axes
+    return pixels_of(ends_m, frame, result.frame_id)
 
 
 def draw_overlay(
@@ -111,11 +117,9 @@ def draw_overlay(
     for box, grade, score in zip(picks.boxes_xyxy, picks.grades, picks.scores, strict=True):
         canvas.box(box, PICKED, _caption(grade, score))
     if frame is not None:
-        ends_m = picks.positions_m + _AXIS_LENGTH_M * picks.axes
-        ends_uv = _pixels_of(ends_m, frame, result.frame_id)
-        for start_uv, end_uv in zip(picks.pixel_uv, ends_uv, strict=True):
+        for start_uv, end_uv in zip(picks.pixel_uv, axis_ends_uv(result, frame), strict=True):
             canvas.line(start_uv, end_uv)
-        targets_uv = _pixels_of(targets.positions_m, frame, result.frame_id)
+        targets_uv = pixels_of(targets.positions_m, frame, result.frame_id)
         for target_id, pixel_uv in zip(targets.ids, targets_uv, strict=True):
             canvas.ring(pixel_uv, f"#{target_id}")
     for pixel_uv in picks.pixel_uv:

@@ -1,0 +1,1 @@
+"""Recordings to model-labelled training data."""
