@@ -29,7 +29,11 @@ class Offer:
 
 @dataclass(eq=False)
 class _Claim:
-    """An arm may still be on its way to a target that was taken from it, so a claim lasts on."""
+    """Lasts three time-outs, unless the arm reports.
+
+    In the first the target is the arm's. In the second other arms still keep away, as it may be
+    on its way. In the third they have the first choice, as it may be dead.
+    """
 
     arm: str
     track_id: int
@@ -54,7 +58,7 @@ class Dispatcher:
                 # Not a miss: an arm that is switched off must not use up the shoots.
                 claim.current = False
                 self._counts["timed_out"] += 1
-        oldest_s = offer.time_s - 2 * settings.arm_timeout_s
+        oldest_s = offer.time_s - 3 * settings.arm_timeout_s
         self._claims = [claim for claim in self._claims if claim.since_s >= oldest_s]
 
     def assign(self, arm: str, settings: TargetSettings) -> int | None:
@@ -63,7 +67,8 @@ class Dispatcher:
         picked, misses, missed_s = self.places.recall(offer.ids, offer.tracked_m)
         free = ~picked & (misses < settings.max_attempts)
         free &= offer.time_s - missed_s > _RETRY_AFTER_S
-        free &= reachable(offer.published_m, settings)[:, settings.arms.index(arm)]
+        reached = reachable(offer.published_m, settings)
+        free &= reached[:, settings.arms.index(arm)]
         own = {claim.track_id: claim for claim in self._claims if claim.arm == arm}
         for claim in own.values():
             if claim.current:
@@ -73,14 +78,15 @@ class Dispatcher:
                 claim.current = False
 
         for claim in self._claims:
-            if claim.arm != arm:
+            if claim.arm != arm and offer.time_s - claim.since_s <= 2 * settings.arm_timeout_s:
                 gaps_m = np.linalg.norm(offer.tracked_m - claim.position_m, axis=1)
                 free &= (gaps_m > settings.arm_spacing_m) & (offer.ids != claim.track_id)
+        had_s = np.array([own[i].since_s if i in own else -np.inf for i in offer.ids.tolist()])
+        overdue = (had_s > -np.inf) & (offer.time_s - had_s > settings.arm_timeout_s)
+        free &= ~overdue | (reached.sum(1) == 1)
         if not free.any():
             return None
-        # A target that the arm has let run out comes after those that it has not had.
-        had_s = np.array([own[i].since_s if i in own else -np.inf for i in offer.ids.tolist()])
-        overdue = offer.time_s - had_s > settings.arm_timeout_s
+        # What the arm has let run out comes after all that it has not had.
         chosen = int(np.where(free, np.where(overdue, had_s, -np.inf), np.inf).argmin())
         track_id = int(offer.ids[chosen])
         self._release(arm, track_id)

@@ -108,8 +108,8 @@ class TargetKeeper:
         sways_m = swings_m(tracker.sway_variances[tracker.tracks.confirmed])
         grades = np.bincount(self._targets.grades, minlength=len(GRADES)).tolist()
         warning = (
-            f"The whole scene moves in '{self._tracking_frame}', so targets are withheld; stand still, "
-            "or set tracking_frame to a frame that is fixed to the ground, such as odom."
+            f"The whole scene moves in '{self._tracking_frame}', so targets are withheld; stand "
+            "still, or set tracking_frame to a frame that is fixed to the ground, such as odom."
         )
         return Status(
             dict(zip(GRADES, grades, strict=True)),

@@ -42,7 +42,7 @@ class Places:
         return bool((repeated | own & marks.picked).any())
 
     def follow(self, ids: Array, positions_m: Array, time_s: float, adopt: bool) -> None:
-        """Marks stay with their tracks; with `adopt`, orphans pass to a new track in their place."""
+        """Marks stay with their tracks; with `adopt`, orphans pass to a track in their place."""
         marks = self._marks
         if not len(marks):
             return

@@ -75,7 +75,7 @@ class Tracker:
         # Each pick goes to exactly one row, so the rows can follow the picks' order.
         rows = rows[np.argsort(matches)]
         fading = math.exp(-min(step_s / settings.fusion_s, 0.25))
-        tracks.fuse(rows, new, tracks.sway_variances(scene_sway)[rows], fading)
+        tracks.fuse(rows, new, scene_sway, fading)
         tracks.frames_unseen[:] += 1
         tracks.frames_unseen[rows] = tracks.missing_s[rows] = 0
         tracks.seen_s[rows] = time_s

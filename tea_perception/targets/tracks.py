@@ -16,6 +16,7 @@ _SCENE_SWAY_WEIGHT = 3.0
 _DEPTH_JUMP_SIGMAS = 2.5
 _HARMLESS_JUMP_M = 0.002
 _CONFLICT_RATE = 0.2
+_NO_IDEA_M2 = 1.0
 _EYE = np.eye(3)
 
 
@@ -43,11 +44,14 @@ class Tracks(Batch):
     #: Time since then in which the shoot should have been visible.
     missing_s: Array
 
+    # The filter: its covariance if all errors were independent, the shift that a depth bias of
+    # one standard deviation has given it, and the sway variance that its weights assume.
+    spreads: Array
+    biases_m: Array
+    sways_allowed_for: Array
+
     # Sums over measurements, in which old ones fade.
     weights: Array
-    information: Array
-    informed_positions: Array
-    informed_biases: Array
     axis_sums: Array
     grade_votes: Array
     #: Squared scatter across the line of sight, beyond what the measurements' noise explains.
@@ -56,9 +60,8 @@ class Tracks(Batch):
     @classmethod
     def blank(cls, ids: Array) -> "Tracks":
         shapes = {
-            **dict.fromkeys(("positions_m", "sides", "last_m", "axis_sums"), (3,)),
-            **dict.fromkeys(("informed_positions", "informed_biases"), (3,)),
-            **dict.fromkeys(("covariances", "information"), (3, 3)),
+            **dict.fromkeys(("positions_m", "sides", "last_m", "axis_sums", "biases_m"), (3,)),
+            **dict.fromkeys(("covariances", "spreads"), (3, 3)),
             **dict.fromkeys(("orientations_xyzw", "extents_m"), (4,)),
             "grade_votes": (len(GRADES),),
         }
@@ -88,34 +91,46 @@ class Tracks(Batch):
         own = np.maximum(self.weights - 1, 0)
         return np.maximum(self.scatters + borrowed * scene_variance, 0) / (own + borrowed)
 
-    def fuse(self, rows: Array, new: Measurements, sway_variances: Array, fading: float) -> None:
-        """Add one measurement to each of `rows`.
+    def fuse(self, rows: Array, new: Measurements, scene_sway: float, fading: float) -> None:
+        """Add one measurement to each of `rows`, as a Kalman filter for a point at rest does.
 
-        Each counts by its inverse covariance. Errors are long along the line of sight, so views
-        from several places fix the depth as triangulation would, and only those shrink the bias.
+        Errors are long along the line of sight, so views from several places fix the depth as
+        triangulation would. The bias passes through the same gains: only such views shrink it.
         """
         weights = self.weights[rows] * fading
-        self._check_depth(rows, new, sway_variances, known=weights > 0)
-        _, across = split_along(new.positions_m - self.positions_m[rows], new.rays)
-        excess = across * weights / (weights + 1) - new.across_variances * (weights > 0)
-        information = np.linalg.inv(new.covariances + sway_variances[:, None, None] / 2 * _EYE)
+        known = weights > 0
+        self._check_depth(rows, new, self.sway_variances(scene_sway)[rows], known)
+        positions_m = np.where(known[:, None], self.positions_m[rows], new.positions_m)
+        offsets_m = new.positions_m - positions_m
+        _, across = split_along(offsets_m, new.rays)
 
         def add(sums: Array, values: Array | float) -> Array:
             sums[rows] = total = sums[rows] * fading + values
             return total
 
-        add(self.scatters, excess)
+        add(self.scatters, across * weights / (weights + 1) - new.across_variances * known)
         add(self.grade_votes, np.eye(len(GRADES))[new.grades] * new.scores[:, None])
         axes = geometry.unit(add(self.axis_sums, new.axes))
         weights = add(self.weights, 1.0)
-        spread = np.linalg.inv(add(self.information, information))
-        informed = add(self.informed_positions, _times(information, new.positions_m))
-        biases_m = new.rays * new.bias_sigmas_m[:, None]
-        biases_m = _times(spread, add(self.informed_biases, _times(information, biases_m)))
 
-        self.positions_m[rows] = _times(spread, informed)
+        # Sway that shows only now was in the earlier measurements too, and they lose weight alike.
+        sways = self.sway_variances(scene_sway)[rows] / 2
+        allowed = self.sways_allowed_for[rows]
+        overlooked = np.maximum(sways - allowed, 0)
+        self.sways_allowed_for[rows] = np.maximum(sways, allowed + (sways - allowed) / weights)
+        doubts = np.where(known, overlooked / np.maximum(weights - 1, 0.5), _NO_IDEA_M2)
+        prior = self.spreads[rows] / fading + doubts[:, None, None] * _EYE
+        noise = new.covariances + sways[:, None, None] * _EYE
+        gains = prior @ np.linalg.inv(prior + noise)
+
+        self.positions_m[rows] = positions_m + _times(gains, offsets_m)
+        spreads = gains @ noise
+        self.spreads[rows] = spreads = (spreads + spreads.transpose(0, 2, 1)) / 2
+        biases_m = self.biases_m[rows]
+        biases_m += _times(gains, new.rays * new.bias_sigmas_m[:, None] - biases_m)
+        self.biases_m[rows] = biases_m
         self.covariances[rows] = (
-            spread * (1 + LASTING_SHARE * (weights - 1))[:, None, None]
+            spreads * (1 + LASTING_SHARE * (weights - 1))[:, None, None]
             + biases_m[:, :, None] * biases_m[:, None] * (1 - 1 / weights)[:, None, None]
         )
         sides = np.where(self.confirmed[rows, None], self.sides[rows], new.sides)
@@ -130,9 +145,7 @@ class Tracks(Batch):
         """Forget the measurements, but not which shoot is which."""
         for sums in (
             self.weights,
-            self.information,
-            self.informed_positions,
-            self.informed_biases,
+            self.sways_allowed_for,
             self.axis_sums,
             self.grade_votes,
             self.scatters,
