@@ -9,7 +9,7 @@ _BINS = 64
 _NEAREST_SHARE = 0.04
 #: A nearer surface is taken for the shoot when it has this share of the main one's support,
 #: since stereo gives thin parts the depth of what lies behind them.
-_RIVAL_SHARE = 0.45
+_RIVAL_SHARE = 0.8
 
 
 def shoot_depths_m(depth_m: Array, weights: Array) -> Array:
@@ -29,6 +29,8 @@ def shoot_depths_m(depth_m: Array, weights: Array) -> Array:
     return start_m + (peaks.argmax(1) + 0.5) * _BIN_M
 
 
-def outside_band(depth_m: Array, centres_m: Array, half_widths_m: Array) -> Array:
+def outside_band(depth_m: Array, centres_m: Array, sizes_m: Array) -> Array:
     """A hole is not outside: it says nothing against its pixel."""
-    return np.abs(depth_m - centres_m[:, None]) > half_widths_m[:, None]
+    # From above, a shoot's leaves fill the view and its stem lies well behind them.
+    near_m, far_m = centres_m - 0.008 - 0.35 * sizes_m, centres_m + 0.015 + 0.55 * sizes_m
+    return (depth_m < near_m[:, None]) | (depth_m > far_m[:, None])

@@ -34,13 +34,21 @@ def _explain_one(frame: Frame, shoot: Detections, is_baseline: bool) -> dict[str
     if is_baseline:
         steps, traced = paper.segment(frame, box), paper.trace(frame, shoot)
         ends_uv = (traced.cut_uv[0], traced.tip_uv[0])
-        shape, corners_uv = steps.contour.shape, steps.corner_uv + np.array([(0, 0), (1, 0), (0, 1)])
+        shape, corners_uv = (
+            steps.contour.shape,
+            steps.corner_uv + np.array([(0, 0), (1, 0), (0, 1)]),
+        )
     else:
         shoot = refined.with_ends(frame, shoot)
         patches, steps = refined.shoot_patches(frame, shoot)
         ends_uv = (shoot.cut_uv[0], shoot.tip_uv[0])
-        shape, corners_uv = (ROWS, COLUMNS), np.column_stack([patches.u[0], patches.v[0]])[[0, 1, COLUMNS]]
-    image_from_mask = np.vstack([np.column_stack([*(corners_uv[1:] - corners_uv[0]), corners_uv[0]]), (0, 0, 1)])
+        shape, corners_uv = (
+            (ROWS, COLUMNS),
+            np.column_stack([patches.u[0], patches.v[0]])[[0, 1, COLUMNS]],
+        )
+    image_from_mask = np.vstack(
+        [np.column_stack([*(corners_uv[1:] - corners_uv[0]), corners_uv[0]]), (0, 0, 1)]
+    )
 
     size = (_SIDE_PX, _SIDE_PX)
     crop = np.ascontiguousarray(cv2.warpAffine(frame.color, picture_from_image[:2], size)[..., :3])
@@ -52,7 +60,9 @@ def _explain_one(frame: Frame, shoot: Detections, is_baseline: bool) -> dict[str
 
     point = crop.copy()
     if np.isfinite(ends_uv).all():
-        cut, tip = (np.array(ends_uv) * scale + picture_from_image[:2, 2]).round().astype(int).tolist()
+        cut, tip = (
+            (np.array(ends_uv) * scale + picture_from_image[:2, 2]).round().astype(int).tolist()
+        )
         cv2.line(point, cut, tip, _AXIS_BGR, 1, cv2.LINE_AA)
         cv2.circle(point, cut, 3, _CUT_BGR, -1, cv2.LINE_AA)
     return {

@@ -16,11 +16,13 @@ from tea_perception.picking.traces import Traces
 _REFERENCE_DEPTH_M = 0.6
 #: The share of the depth error's variance that neighbouring pixels and frames have in common.
 _BIAS_SHARE = 0.35
-_PIXELS_PER_INDEPENDENT_DEPTH = 5
+_PIXELS_PER_INDEPENDENT_DEPTH = 4
 #: How far leaves stand off the axis, as a share of the shoot's size.
 _LEAF_SCATTER = 0.07
-_TYPICAL_LENGTH_M, _LOG_LENGTH_SPREAD = 0.026, 0.5
-_LEAN_RAD, _LEAN_WITHOUT_GRAVITY_RAD = 0.3, 0.8
+#: A camera measures the near side of a bud or stem.
+_SURFACE_TO_AXIS_M = 0.0018
+_TYPICAL_LENGTH_M, _LOG_LENGTH_SPREAD = 0.026, 0.36
+_LEAN_RAD, _LEAN_WITHOUT_GRAVITY_RAD = 0.27, 0.6
 _USUAL_UP = unit(np.array([0.0, -1.0, -0.8]))
 _TIP_DEPTH_STEPS_M = np.linspace(-0.06, 0.04, 67)
 
@@ -40,7 +42,11 @@ def _knows_gravity(frame: Frame) -> bool:
 
 def up_in_camera(frame: Frame) -> Array:
     """The tracking frame's +Z; without one, that of an upright camera that looks down a little."""
-    return frame.pose.tracking_from_camera[2, :3] if frame.pose and _knows_gravity(frame) else _USUAL_UP
+    return (
+        frame.pose.tracking_from_camera[2, :3]
+        if frame.pose and _knows_gravity(frame)
+        else _USUAL_UP
+    )
 
 
 def lift(frame: Frame, traces: Traces, depth_sigma_m: float) -> Lifted:
@@ -75,11 +81,12 @@ def lift(frame: Frame, traces: Traces, depth_sigma_m: float) -> Lifted:
     belief -= 3 * np.log1p(misfit / 5)
     belief = np.exp(belief - belief.max(1, keepdims=True))
     belief /= belief.sum(1, keepdims=True)
-    cut_depth_m = dot(belief, cut_depths_m)
+    surface_m = dot(belief, cut_depths_m)
+    cut_depth_m = surface_m + _SURFACE_TO_AXIS_M
     shoots_m = (belief[:, None] @ spans_m)[:, 0]
 
     bias_m = np.sqrt(_BIAS_SHARE) * sigma_m
-    depth_m2 = body_m2 + bias_m**2 + dot(belief, (cut_depths_m - cut_depth_m[:, None]) ** 2)
+    depth_m2 = body_m2 + bias_m**2 + dot(belief, (cut_depths_m - surface_m[:, None]) ** 2)
     across_m2 = (traces.cut_sigma_px * cut_depth_m / camera.fx) ** 2
     covariances = depth_m2[:, None, None] * cut_rays[:, :, None] * cut_rays[:, None]
     covariances += across_m2[:, None, None] * np.diag([1, 1, 0.5])

@@ -12,7 +12,9 @@ from tea_perception.picking.traces import ACCEPTED
 from tea_perception.settings import Settings
 
 
-def find_picks(frame: Frame, detections: Detections, settings: Settings) -> tuple[Picks, Rejections]:
+def find_picks(
+    frame: Frame, detections: Detections, settings: Settings
+) -> tuple[Picks, Rejections]:
     """Picks are in the optical frame."""
     is_baseline = settings.method == "paper"
     detections = screening.clipped(detections, frame.intrinsics)

@@ -16,12 +16,14 @@ from tea_perception.picking.patches import ACROSS, ALONG, Patches, sample_patche
 from tea_perception.picking.traces import ACCEPTED, Traces
 
 # Where a patch is most surely shoot: near the axis, between the ends.
-_CORE = (np.exp(-0.5 * (ACROSS / 0.22) ** 2) * ((ALONG > 0) & (ALONG < 0.95))).astype(np.float32)
-_NEAR_AXIS = _CORE + np.float32(0.03)
+_CORE = (np.exp(-0.5 * (ACROSS / 0.22) ** 2) * ((ALONG > -0.06) & (ALONG < 0.95))).astype(
+    np.float32
+)
+_NEAR_AXIS = (_CORE + np.float32(0.03)) * (1 - ALONG / 4)
 _BOX_MIDDLE = np.exp(-0.5 * (ACROSS**2 + (2 * ALONG - 1) ** 2) / 0.6**2).astype(np.float32)
 _AT_CUT = (np.abs(ACROSS) < 0.2) & (np.abs(ALONG) < 0.11)
 _MIN_DEPTH_SHARE = 0.12
-_COVER_M = 0.02
+_COVER_M = 0.025
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +41,8 @@ def segment(frame: Frame, patches: Patches, sizes_px: Array, on_axis: bool) -> S
     by_color = above_otsu(shoot_likeness(patches, _CORE if on_axis else None))
     measured = by_color & (patches.depth_m > 0)
     centres_m = shoot_depths_m(np.where(measured, patches.depth_m, 0), measured * weights)
-    half_band_m = 0.008 + 0.35 * sizes_px * centres_m / frame.intrinsics.fx
-    in_band = ~outside_band(patches.depth_m, centres_m, half_band_m)
+    sizes_m = sizes_px * centres_m / frame.intrinsics.fx
+    in_band = ~outside_band(patches.depth_m, centres_m, sizes_m)
     contour = main_contour(by_color & in_band, weights, share=0.3 if on_axis else 1)
     return Segments(by_color, in_band, contour, centres_m)
 

@@ -30,7 +30,12 @@ def clipped(detections: Detections, camera: Intrinsics) -> Detections:
     sigma_px = np.minimum(detections.cut_sigma_px, camera.width)
     scores = np.nan_to_num(detections.scores, posinf=0, neginf=0)
     return replace(
-        detections, boxes_xyxy=boxes, scores=scores, cut_uv=cut_uv, tip_uv=tip_uv, cut_sigma_px=sigma_px
+        detections,
+        boxes_xyxy=boxes,
+        scores=scores,
+        cut_uv=cut_uv,
+        tip_uv=tip_uv,
+        cut_sigma_px=sigma_px,
     )
 
 
@@ -45,7 +50,9 @@ def at_border(boxes_xyxy: Array, camera: Intrinsics) -> Array:
 
 def doubts(shoots: Lifted, scores: Array, settings: Settings) -> Array:
     lengths_m = shoots.lengths_m
-    possible = (lengths_m >= settings.min_shoot_length_m) & (lengths_m <= settings.max_shoot_length_m)
+    possible = (lengths_m >= settings.min_shoot_length_m) & (
+        lengths_m <= settings.max_shoot_length_m
+    )
     uncertain = worst_sigmas_m(shoots.covariances) > settings.max_pick_sigma_m
     reasons = np.select([~possible, uncertain], ["impossible_size", "uncertain"], ACCEPTED)
     kept = np.flatnonzero(reasons == ACCEPTED)

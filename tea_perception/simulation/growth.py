@@ -1,4 +1,4 @@
-"""Grows one square tile of a tea table: twigs, their old leaves, and the shoots on top."""
+"""Grows one tile, a slice across the row: twigs, their old leaves, and the shoots on top."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,7 +10,7 @@ from tea_perception.geometry import perpendicular, unit
 from tea_perception.simulation.parts import BUD, LEAF, STEM, make_parts
 from tea_perception.simulation.style import Style
 
-TILE_M = 0.25
+TILE_M, ROW_WIDTH_M = 0.25, 1.0
 TABLE_HEIGHT_M = 0.75
 UP = np.array([0.0, 0.0, 1.0])
 _MAX_TWIG_LEAVES = 5
@@ -59,16 +59,16 @@ class TileGrower:
         self.style, self.random = style, random
         self._parts: list[Array] = []
 
-    def grow(self, corner_xy_m: tuple[float, float], first_id: int) -> tuple[Array, Shoots]:
+    def grow(self, start_x_m: float, first_id: int) -> tuple[Array, Shoots]:
         style = self.style
-        twigs = self._scatter(corner_xy_m, style.twigs_per_m2, 0, style.unevenness_m + 0.05)
+        twigs = self._scatter(start_x_m, style.twigs_per_m2, 0, style.unevenness_m + 0.05)
         twigs = twigs[np.argsort(-twigs.position_m[:, 2])]
         self._add_twigs(twigs)
-        undergrowth = self._scatter(corner_xy_m, 650, 0.09, 0.22)
+        undergrowth = self._scatter(start_x_m, 650, 0.09, 0.22)
         self._add_old_leaves(undergrowth, youth=0, scale=1.25)
 
         # Light reaches the highest twigs, so they are the ones that flush.
-        count = min(self.random.poisson(style.shoots_per_m2 * TILE_M**2), len(twigs) // 2)
+        count = min(self.random.poisson(style.shoots_per_m2 * TILE_M * ROW_WIDTH_M), len(twigs) // 2)
         flushing = self.random.choice(len(twigs) // 2, count, replace=False)
         buds, vigour = twigs[flushing], np.ones(count)
         axils = buds[self.random.random(count) < 0.15]
@@ -98,10 +98,10 @@ class TileGrower:
         self._parts.append(parts[keep])
 
     def _scatter(
-        self, corner_xy_m: tuple[float, float], per_m2: float, top_m: float, bottom_m: float
+        self, start_x_m: float, per_m2: float, top_m: float, bottom_m: float
     ) -> _Nodes:
-        random, count = self.random, round(per_m2 * TILE_M**2)
-        xy_m = random.uniform(0, TILE_M, (count, 2)) + corner_xy_m
+        random, count = self.random, round(per_m2 * TILE_M * ROW_WIDTH_M)
+        xy_m = (random.random((count, 2)) - (0, 0.5)) * (TILE_M, ROW_WIDTH_M) + (start_x_m, 0)
         height_m = TABLE_HEIGHT_M - random.uniform(top_m, bottom_m, count) - 0.15 * xy_m[:, 1] ** 2
         axis = unit(UP + random.normal(0, self.style.lean, (count, 3)) * (1, 1, 0))
         outward = perpendicular(random.normal(size=(count, 3)), axis)

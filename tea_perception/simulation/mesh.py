@@ -9,8 +9,7 @@ from tea_perception.simulation.growth import TABLE_HEIGHT_M
 from tea_perception.simulation.parts import BUD, LEAF, STEM
 from tea_perception.simulation.style import Light
 
-# Nothing compiled allocates, and counting references to array views would double the time.
-compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy", _nrt=False)
+compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 Vector = tuple[float, float, float]
 

@@ -9,8 +9,8 @@ from tea_perception.batch import Array
 from tea_perception.frame import Intrinsics
 from tea_perception.geometry import invert, move_points, turn_vectors, unit
 from tea_perception.simulation import raster
-from tea_perception.simulation.canopy import Canopy, Tile, tiles_between
-from tea_perception.simulation.growth import TABLE_HEIGHT_M, TILE_M, UP
+from tea_perception.simulation.canopy import Canopy, tiles_between
+from tea_perception.simulation.growth import ROW_WIDTH_M, TABLE_HEIGHT_M, UP
 from tea_perception.simulation.mesh import NEAR_PLANE_M
 from tea_perception.simulation.parts import NO_SHOOT
 from tea_perception.simulation.truth import Truth
@@ -61,13 +61,16 @@ def _in_view(centres_m: Array, radii_m: Array | float, camera: Intrinsics) -> Ar
     return (centres_m @ unit(np.array(inward)).T).min(1) > -radii_m
 
 
-def _tiles_in_view(world_from_camera: Array, camera: Intrinsics) -> list[Tile]:
+def _tiles_in_view(world_from_camera: Array, camera: Intrinsics) -> range:
     x_m = world_from_camera[0, 3]
-    tiles = tiles_between(x_m - _VIEW_RANGE_M, x_m + _VIEW_RANGE_M)
-    heights_m = np.full(len(tiles), TABLE_HEIGHT_M - 0.1)
-    centres_m = np.column_stack([(np.array(tiles) + 0.5) * TILE_M, heights_m])
-    seen = _in_view(move_points(invert(world_from_camera), centres_m), 1.15 * TILE_M, camera)
-    return [tile for tile, is_seen in zip(tiles, seen, strict=True) if is_seen] or tiles[:1]
+    # Probes fill the part of the row that is within range.
+    along_m, across_m = np.meshgrid(
+        x_m + np.linspace(-1, 1, 41) * _VIEW_RANGE_M, np.linspace(-0.4, 0.4, 5) * ROW_WIDTH_M
+    )
+    probes_m = np.stack([along_m, across_m, np.full_like(along_m, TABLE_HEIGHT_M - 0.1)], -1)
+    probes_m = probes_m.reshape(-1, 3)
+    seen_m = probes_m[_in_view(move_points(invert(world_from_camera), probes_m), 0.17, camera), 0]
+    return tiles_between(seen_m.min(), seen_m.max()) if len(seen_m) else tiles_between(x_m, x_m)
 
 
 def render(canopy: Canopy, world_from_camera: Array, camera: Intrinsics, time_s: float = 0) -> View:

@@ -1,0 +1,70 @@
+"""What the training loop and the exporter ask of a network."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from tea_perception.training.batches import TrainingBatch
+from tea_perception.training.detection_loss import detection_losses
+from tea_perception.training.networks.heads import AnchorHead, PointHead, Predictions
+
+
+class Network(nn.Module):
+    """Takes uint8 BGR images as batch x height x width x 3, in multiples of `stride`.
+
+    `forward` gives what the ONNX file gives. `backbone` is the part that training may freeze.
+    """
+
+    layout: str
+    stride: int
+    backbone: nn.Module
+
+    @property
+    def classes(self) -> Sequence[str]:
+        raise NotImplementedError
+
+    @property
+    def has_points(self) -> bool:
+        return False
+
+    def losses(self, batch: TrainingBatch) -> dict[str, Tensor]:
+        raise NotImplementedError
+
+
+def as_channels(images: Tensor) -> Tensor:
+    """Levels stay 0 to 255: the first batch norm scales them, and export folds that away."""
+    return images.permute(0, 3, 1, 2).float()
+
+
+class DetectionNetwork(Network):
+    layout = "shoots"
+    head: AnchorHead | PointHead
+
+    @property
+    def classes(self) -> Sequence[str]:
+        return self.head.classes
+
+    @property
+    def has_points(self) -> bool:
+        return self.head.has_points
+
+    def maps(self, images: Tensor) -> list[Tensor]:
+        raise NotImplementedError
+
+    def predict(self, images: Tensor) -> Predictions:
+        return self.head(self.maps(images))
+
+    def losses(self, batch: TrainingBatch) -> dict[str, Tensor]:
+        predictions = self.predict(batch.images)
+        with torch.autocast(batch.images.device.type, enabled=False):
+            return detection_losses(predictions, batch)
+
+    def forward(self, images: Tensor) -> Tensor:
+        found = self.predict(images)
+        scores = found.score_logits.sigmoid()[..., None]
+        if found.points_uv is None or found.cut_sigma_px is None:
+            points = torch.zeros_like(scores).expand(-1, -1, 5)
+        else:
+            points = torch.cat([found.points_uv, found.cut_sigma_px[..., None]], -1)
+        return torch.cat([found.boxes_xyxy, scores, points, found.class_logits.softmax(-1)], -1)

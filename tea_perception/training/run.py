@@ -1,0 +1,82 @@
+"""A training run and its folder: model.pt to resume or fine-tune from, model.onnx to deploy."""
+
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+import torch
+from pydantic import ValidationError
+
+from tea_perception.datasets.labelled import LabelledImage
+from tea_perception.datasets.reading import read_dataset
+from tea_perception.errors import InputError
+from tea_perception.resources import resource_path
+from tea_perception.training.checkpoint import Checkpoint
+from tea_perception.training.examples import LabelledExamples
+from tea_perception.training.export import export
+from tea_perception.training.loop import train
+from tea_perception.training.networks.catalogue import build_network
+from tea_perception.training.plan import Architecture, Plan
+
+CHECKPOINT_NAME, MODEL_NAME = "model.pt", "model.onnx"
+_SHIPPED = {"narrow": "models/tea_shoots.pt"}
+# Weights that already work need smaller steps, and a head that settles before the rest moves.
+_FINE_TUNING = {"learning_rate": 0.001, "frozen_share": 0.1}
+
+
+def new_checkpoint(options: dict[str, Any], start: Path | None, scratch: bool) -> Checkpoint:
+    """`options` are the fields of `Architecture` and `Plan` that the user gave."""
+    shape = {name: value for name, value in options.items() if name in Architecture.model_fields}
+    plan = {name: value for name, value in options.items() if name not in shape}
+    resized = shape.keys() - {"network", "input_size"}
+    if start and (scratch or resized or "network" in shape):
+        raise InputError(
+            "--from fixes the network; leave out --scratch, --network, --attention, --width and --depth."
+        )
+    shipped = _SHIPPED.get(shape.get("network", "narrow"))
+    if shipped and not (start or scratch or resized):
+        start = resource_path(shipped)
+    try:
+        if start is None:
+            return Checkpoint(architecture=Architecture(**shape), plan=Plan(**plan))
+        parent = Checkpoint.load(start)
+        return Checkpoint(
+            architecture=Architecture(**{**parent.architecture.model_dump(), **shape}),
+            plan=Plan(**{**_FINE_TUNING, **plan}),
+            training_data=parent.training_data,
+            weights=parent.weights,
+        )
+    except ValidationError as error:
+        fault = error.errors()[0]
+        option = str(fault["loc"][0]).replace("_", "-")
+        raise InputError(f"--{option} cannot be {fault['input']!r}: {fault['msg']}.") from None
+
+
+class TrainingRun:
+    def __init__(self, folder: Path, checkpoint: Checkpoint) -> None:
+        self.folder, self.checkpoint = folder, checkpoint
+        plan = checkpoint.plan
+        self.splits: dict[str, list[LabelledImage]] = {}
+        used = ["the tea_perception simulator"] if plan.simulated_share or not plan.dataset else []
+        if plan.dataset:
+            self.splits = read_dataset(Path(plan.dataset), plan.ignored_classes)
+            if not any((~image.labels.ignored).any() for image in self.splits.get("train", [])):
+                raise InputError(
+                    f"'{plan.dataset}' has no labelled shoot in a train split; label some, or "
+                    "export the data set with its train split."
+                )
+            used.append(f"{Path(plan.dataset).name} ({len(self.splits['train'])} images)")
+        checkpoint.training_data = list(dict.fromkeys(checkpoint.training_data + used))
+        torch.manual_seed(plan.seed)
+        self.network = build_network(checkpoint.architecture, pretrained=not checkpoint.weights)
+        if checkpoint.weights:
+            self.network.load_state_dict(checkpoint.weights)
+
+    def steps(self) -> Generator[dict[str, float], None, None]:
+        images, input_size = self.splits.get("train"), self.checkpoint.architecture.input_size
+        labelled = LabelledExamples(images, input_size) if images else None
+        self.folder.mkdir(parents=True, exist_ok=True)
+        return train(self.network, self.checkpoint, labelled, self.folder / CHECKPOINT_NAME)
+
+    def export(self) -> float:
+        return export(self.network, self.checkpoint, self.folder / MODEL_NAME)
