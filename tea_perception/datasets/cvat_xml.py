@@ -1,4 +1,4 @@
-"""CVAT for images 1.1: a box or polygon for each shoot, and a line from its cut point to its tip."""
+"""CVAT for images 1.1: a box or polygon for each shoot, and a line from cut point to tip."""
 
 from dataclasses import replace
 from pathlib import Path

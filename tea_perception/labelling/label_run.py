@@ -56,7 +56,8 @@ def label_recordings(
     paths = list({path.resolve(): path for path in paths}.values())
     # Labels are in pixels, so a gap in TF must not cost a frame.
     settings = recording.changed(settings, target_frame="", tracking_frame="", mount="")
-    with OutputFolder(out, [ANNOTATIONS, ARCHIVE, IMAGES], paths, overwrite) as folder:
+    inputs = [recording.whole_recording(path) for path in paths]
+    with OutputFolder(out, [ANNOTATIONS, ARCHIVE, IMAGES], inputs, overwrite) as folder:
         parts = [_thinned(path, settings, selection, wanted.count) for path in paths]
         search = _Search(load_detector(settings), settings, progress)
         for number, path in enumerate(paths):

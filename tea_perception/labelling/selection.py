@@ -5,8 +5,8 @@ import numpy as np
 from tea_perception.batch import Array
 from tea_perception.labelling.candidates import Candidates
 
-#: Thumbnails that differ by fewer grey levels than this, on average, show one view.
-_SAME_VIEW = 1.5
+#: Thumbnails that differ by less than this share of their own contrast show one view.
+_SAME_VIEW = 0.15
 
 
 def choose_frames(candidates: Candidates, splits: Array, counts: dict[str, int]) -> list[int]:
@@ -26,7 +26,9 @@ def choose_frames(candidates: Candidates, splits: Array, counts: dict[str, int])
                 break
             chosen.append(best)
             unlike = np.abs(candidates.looks - candidates.looks[best]).mean(1)
+            contrast = candidates.looks[best].reshape(-1, 3).std(0).mean()
+            unlike[unlike < _SAME_VIEW * contrast] = 0
             apart = np.minimum(np.abs(rows - best) / spacing, 1)
             apart[candidates.recordings != candidates.recordings[best]] = 1
-            novelty = np.minimum(novelty, np.where(unlike < _SAME_VIEW, 0, unlike * apart))
+            novelty = np.minimum(novelty, unlike * apart)
     return sorted(chosen)

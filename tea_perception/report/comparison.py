@@ -89,7 +89,7 @@ def _frames(run: Path) -> Iterator[tuple[tuple[int, int], int, Record]]:
 
 
 def _matches(a: list[Record], b: list[Record]) -> dict[int, int]:
-    boxes = (np.array([each["box"] or [0] * 4 for each in side]).reshape(-1, 4) for side in (a, b))
+    boxes = (np.array([each["box"] for each in side]).reshape(-1, 4) for side in (a, b))
     ious = box_ious(*boxes)
     ious[ious < _SAME_SHOOT_IOU] = 0
     pairs = zip(*linear_sum_assignment(ious, maximize=True), strict=True)

@@ -22,7 +22,7 @@ def read_summary(folder: Path) -> dict[str, Any]:
     try:
         summary = json.loads(read_text(path))
         version = int(summary["format_version"])
-        summary["files"] = [str(name) for name in summary["files"]]
+        summary["files"] = [str(name) for name in summary.get("files", [])]
     except (ValueError, TypeError, KeyError):
         raise InputError(
             f"{path} is not the summary of a tea-perception run; name another folder."

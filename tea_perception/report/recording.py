@@ -25,7 +25,7 @@ class Selection:
 def changed(settings: Settings, **values: Any) -> Settings:
     """Values that are None change nothing."""
     given = {name: value for name, value in values.items() if value is not None}
-    return validated(settings.model_dump() | given)
+    return validated(settings.model_dump(exclude_unset=True) | given)
 
 
 def open_recording(path: Path, settings: Settings, selection: Selection) -> ReadAheadSource:
@@ -33,6 +33,11 @@ def open_recording(path: Path, settings: Settings, selection: Selection) -> Read
     settings = changed(settings, source=str(path.absolute()), loop=False)
     source = open_source(settings, selection.start_s, selection.end_s, selection.every)
     return ReadAheadSource(source)
+
+
+def whole_recording(path: Path) -> Path:
+    """A file in a bag's folder stands for the folder, which a new file in it would change."""
+    return path.parent if path.is_file() and path.with_name("metadata.yaml").exists() else path
 
 
 def with_near_misses(detector: Detector, color: Array) -> Detections:
@@ -50,10 +55,10 @@ def model_summary(detector: Detector) -> dict[str, str]:
     return {"path": path, "sha256": detector.sha256, "provider": detector.provider}
 
 
-def portable_settings(settings: Settings) -> dict[str, Any]:
+def portable_settings(settings: Settings, given_only: bool = False) -> dict[str, Any]:
     """Settings that hold in any working directory, and never make a robot play a recording."""
-    values = settings.model_dump(mode="json", exclude={"source", "loop"})
+    values = settings.model_dump(mode="json", exclude={"source", "loop"}, exclude_unset=given_only)
     for name in ("model", "mount"):
-        if values[name]:
+        if values.get(name):
             values[name] = str(Path(values[name]).expanduser().absolute())
     return values

@@ -50,7 +50,8 @@ def replay_recording(
         if isinstance(source.inner, StillsSource):
             kinds["overlay.jpg" if source.expected_count == 1 else "overlays"] = StillOverlays
         names = [*kinds, REPORT, PARAMETERS]
-        folder = stack.enter_context(OutputFolder(out, names, [path], overwrite))
+        inputs = [recording.whole_recording(path)]
+        folder = stack.enter_context(OutputFolder(out, names, inputs, overwrite))
         detector = load_detector(settings)
         run = _Run(detector, settings, source.expected_count, selection.start_s or 0.0)
         with ExitStack() as files:
@@ -70,7 +71,8 @@ def replay_recording(
             "notices": [*source.notices, *run.warnings],
             "settings": recording.portable_settings(settings),
         }
-        parameters = parameter_file(recording.portable_settings(settings))
+        # On a robot, defaults spelt out here would override those of the camera's preset.
+        parameters = parameter_file(recording.portable_settings(settings, given_only=True))
         (folder.draft / PARAMETERS).write_text(parameters, encoding="utf-8")
         write_page(folder.draft / REPORT, summary, run.views())
         summary = folder.publish("replay", summary)
@@ -78,7 +80,7 @@ def replay_recording(
 
 
 class _Run:
-    """The pipeline, and all that is remembered of its frames; none of it grows with their number."""
+    """The pipeline, and what is remembered of its frames, which is bounded."""
 
     def __init__(
         self, detector: Detector, settings: Settings, expected_count: int | None, start_s: float
