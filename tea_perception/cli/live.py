@@ -1,0 +1,33 @@
+"""`tea-perception live`"""
+
+from typing import Annotated
+
+import typer
+
+from tea_perception.cli.options import with_settings
+from tea_perception.ros.environment import require
+from tea_perception.ros.stopping import stop_on_signals
+from tea_perception.settings import Settings
+
+
+@with_settings
+def live(
+    settings: Settings,
+    source: Annotated[
+        str | None,
+        typer.Option(metavar="zed|sim|topics|PATH", help="Where frames come from [default: zed]."),
+    ] = None,
+    loop: Annotated[bool, typer.Option("--loop", help="Play a recording endlessly.")] = False,
+    namespace: Annotated[str, typer.Option(help="The namespace of nodes and topics.")] = "",
+) -> None:
+    """Run the ROS 2 nodes in one process, until Ctrl-C or the end of the recording."""
+    with stop_on_signals() as stop:
+        require("rclpy", "The command live")
+        from tea_perception.ros.graph import Graph
+
+        given = settings.model_dump(exclude_unset=True)
+        given |= {"source": source or settings.source, "loop": loop or settings.loop}
+        remap = ["--ros-args", "-r", f"__ns:=/{namespace.strip('/')}"] if namespace else []
+        with Graph(stop, ["live", *remap]) as graph:
+            graph.add_stages(given)
+            graph.run()
