@@ -20,7 +20,9 @@ Record = dict[str, Any]
 
 
 def is_coco(path: Path) -> bool:
-    """By its words, so that a damaged COCO file is reported and another JSON file passed over."""
+    """Judged without parsing, so that a damaged COCO file is reported and not passed over."""
+    if re.search(r"^(instances|person_keypoints)_|\.coco\.", path.name):
+        return True
     return bool(re.search(rb'"(images|annotations|categories)"\s*:\s*\[\s*{', path.read_bytes()))
 
 
@@ -79,7 +81,7 @@ def _records(document: Any, key: str, path: Path) -> list[Record]:
 def _by_id(document: Any, key: str, needed: str, path: Path) -> dict[str, Record]:
     by_id: dict[str, Record] = {}
     for number, record in enumerate(_records(document, key, path), 1):
-        if "id" not in record or needed not in record or _id(record["id"]) in by_id:
+        if "id" not in record or not record.get(needed) or _id(record["id"]) in by_id:
             raise InputError(
                 f"{path}: entry {number} of '{key}' needs a '{needed}' and an 'id' of its own; "
                 "correct it."

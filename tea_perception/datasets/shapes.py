@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -42,7 +43,7 @@ class Sheet:
 
 def plain_name(name: object) -> str:
     """`Bud one-leaf` and `bud_one_leaf` are one name."""
-    return re.sub(r"[\s_-]+", "_", str(name).strip().casefold())
+    return "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", str(name)).casefold()))
 
 
 def numbers(values: Iterable[Any], where: str) -> Array:

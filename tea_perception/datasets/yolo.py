@@ -1,6 +1,6 @@
 """YOLO labels: a text file for each image, with boxes, polygons or keypoints."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,8 @@ from tea_perception.text_files import read_text, read_yaml
 
 # As LabelImg, CVAT and Roboflow name the list of classes.
 CLASS_LISTS = ("classes.txt", "obj.names", "_darknet.labels")
+# Roboflow lists these even where they are absent.
+_ROBOFLOW_SPLITS = ("../valid/images", "../test/images")
 # Shapes may overhang the image a little; much more means that the numbers are not fractions.
 _OVERHANG = 0.25
 
@@ -45,7 +47,7 @@ def read_yolo_yaml(path: Path) -> list[Sheet]:
         for entry in entries if isinstance(entries, list) else [entries]:
             if place := layout.locate(str(entry), folders):
                 photos += [(split, photo) for photo in _photos(place, folders)]
-            elif "roboflow" not in description:  # which lists all three splits, even absent ones
+            elif entry not in _ROBOFLOW_SPLITS:
                 raise InputError(
                     f"{path}: '{key}' names {entry}, which does not exist; correct the path, or "
                     "export the dataset with its images."
@@ -64,13 +66,18 @@ def read_yolo_folder(folder: Path, class_lists: list[Path]) -> list[Sheet]:
         (layout.split_within(photo.relative_to(folder).parent.parts), photo)
         for photo in layout.photos_under(folder)
     ]
-    return _sheets(photos, _Schema(dict(enumerate(lists[0]))), folder)
+    # LabelImg saves labels, with their class list, in any folder; only a name then links them.
+    names_are_unique = len({photo.stem for _, photo in photos}) == len(photos)
+    elsewhere = [path.parent for path in class_lists] if names_are_unique else []
+    return _sheets(photos, _Schema(dict(enumerate(lists[0]))), folder, elsewhere)
 
 
 def _schema(description: Any, path: Path) -> _Schema:
     names = description.get("names") if isinstance(description, dict) else None
     if not names or not isinstance(names, list | dict):
         raise InputError(f"{path} has no list of class 'names'; give a YOLO dataset's data.yaml.")
+    if any(name in (None, "") for name in (names.values() if isinstance(names, dict) else names)):
+        raise InputError(f"{path} has an empty entry in 'names'; give every class a name.")
     try:
         pairs = names.items() if isinstance(names, dict) else enumerate(names)
         class_names = {int(index): str(name) for index, name in pairs}
@@ -111,7 +118,7 @@ def _lines(path: Path) -> Iterator[tuple[str, str]]:
             yield f"{path}, line {number}", line.strip()
 
 
-def _label_file(photo: Path) -> Path | None:
+def _label_file(photo: Path, elsewhere: Sequence[Path]) -> Path | None:
     """Under `labels` in the place of the photo's last folder of images, or else beside it."""
     parts = photo.parent.parts
     folders = [
@@ -121,12 +128,16 @@ def _label_file(photo: Path) -> Path | None:
         for labels in ("labels", "Labels")
     ]
     names = [photo.stem + suffix for suffix in (".txt", ".TXT")]
-    candidates = (folder / name for folder in [*folders[:2], photo.parent] for name in names)
+    candidates = (
+        folder / name for folder in [*folders[:2], photo.parent, *elsewhere] for name in names
+    )
     return next((candidate for candidate in candidates if candidate.is_file()), None)
 
 
-def _sheets(photos: list[tuple[str, Path]], schema: _Schema, dataset: Path) -> list[Sheet]:
-    label_files = [_label_file(photo) for _, photo in photos]
+def _sheets(
+    photos: list[tuple[str, Path]], schema: _Schema, dataset: Path, elsewhere: Sequence[Path] = ()
+) -> list[Sheet]:
+    label_files = [_label_file(photo, elsewhere) for _, photo in photos]
     if photos and not any(label_files):
         raise InputError(
             f"No image of {dataset} has a label file; put each NAME.txt beside its image, or in a "

@@ -10,7 +10,7 @@ BOX = "0 0.5 0.5 0.2 0.4\n"
 BOX_XYXY = [[80, 30, 120, 70]]
 
 
-def dataset(root, lines, description="names: [bud, Bud One-Leaf, mature_shoot, 杂草]"):
+def dataset(root, lines, description="names: [bud, \uff22ud One-Leaf., mature_shoot, 杂草]"):
     photo(root / "images/a.jpg")
     text(root / "labels/a.txt", lines)
     return text(root / "data.yaml", f"train: images\n{description}\n")
@@ -70,7 +70,14 @@ def test_labelimg_folder_as_windows_saves_it(tmp_path):
     assert empty.labels.boxes_xyxy.shape == (0, 4)
 
 
-ROBOFLOW = "train: ../train/images\nval: ../valid/images\ntest: ../test/images\nroboflow: {}\n"
+def test_labelimg_with_a_save_folder_of_its_own(tmp_path):
+    photo(tmp_path / "照片/a.jpg")
+    text(tmp_path / "标注/a.txt", BOX)
+    text(tmp_path / "标注/classes.txt", "bud")
+    np.testing.assert_allclose(only_image(tmp_path).labels.boxes_xyxy, BOX_XYXY)
+
+
+ROBOFLOW = "train: ../train/images\nval: ../valid/images\ntest: ../test/images\n"
 CVAT_LISTS = {"Train.txt": "data/images/Train/a.jpg", "Validation.txt": "data/images/Val/a.jpg"}
 
 
@@ -138,6 +145,7 @@ def test_a_bad_label_is_named_by_file_and_line(tmp_path, line, cause):
 @pytest.mark.parametrize(
     ("description", "cause"),
     [
+        ("names: {0: }", "empty entry in 'names'"),
         ("nc: 1", "no list of class 'names'"),
         ("names: [bud]\nval: gone", "'val' names gone, which does not exist"),
         ("names: [bud]\nkpt_shape: 2", "malformed"),
