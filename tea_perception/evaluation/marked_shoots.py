@@ -1,6 +1,7 @@
 """A `shoots.csv`: the tip and the cut point of some of a frame's shoots, in pixels."""
 
 import csv
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -35,7 +36,8 @@ class MarkedShoots(Batch):
     def covered_by(self, boxes_xyxy: Array) -> Array:
         """Whether some box holds the middle of each shoot."""
         middles = self.middle_uv[:, None]
-        return ((boxes_xyxy[:, :2] <= middles) & (middles <= boxes_xyxy[:, 2:])).all(2).any(1)
+        within = (boxes_xyxy[:, :2] <= middles) & (middles <= boxes_xyxy[:, 2:])
+        return np.asarray(np.any(within.all(2), axis=1))
 
 
 def read_marked_shoots(path: Path, width: int, height: int) -> MarkedShoots:
@@ -48,10 +50,9 @@ def read_marked_shoots(path: Path, width: int, height: int) -> MarkedShoots:
         where = f"{path}, line {number}"
         if "".join(cells[len(header) :]).strip():
             raise InputError(f"{where}: there are more values than columns; correct this row.")
-        if delimiter != ",":  # such spreadsheets write a decimal comma
-            cells = [cell.replace(",", ".") for cell in cells]
         row = dict(zip(header, cells, strict=False))
-        points_uv = numbers([row.get(name, "") for name in COLUMNS], where).reshape(2, 2)
+        pixels = [_pixel(row.get(name, ""), delimiter, f"{where}, {name}") for name in COLUMNS]
+        points_uv = np.reshape(pixels, (2, 2))
         if ((points_uv < 0) | (points_uv > (width, height))).any():
             raise InputError(
                 f"{where}: a point lies outside the {width} x {height} image; give pixels of this "
@@ -61,6 +62,14 @@ def read_marked_shoots(path: Path, width: int, height: int) -> MarkedShoots:
     if not points:
         raise InputError(f"{path} lists no shoots; add a row for each shoot.")
     return MarkedShoots(*np.stack(points, axis=1))
+
+
+def _pixel(cell: str, delimiter: str, where: str) -> float:
+    if delimiter != ",":  # such spreadsheets may write a decimal comma
+        if re.fullmatch(r"[1-9][.,]\d{3}", cell.strip()):
+            raise InputError(f"{where}: {cell} is ambiguous; leave out thousands separators.")
+        cell = cell.replace(",", ".")
+    return float(numbers([cell], where)[0])
 
 
 def _header(lines: list[str], path: Path) -> tuple[int, str, list[str]]:

@@ -12,13 +12,19 @@ from tea_perception.picking.picks import Picks, Rejections
 from tea_perception.simulation.truth import Truth
 
 MIN_VISIBLE = 0.7
+# An oblique view reaches well past the distance at which an arm works.
+WORKING_RANGE_M = (0.4, 0.6)
 _SUCCESS_M, _TOOL_TOLERANCE_M, _SAME_SHOOT_M = 0.005, 0.010, 0.020
 # Squared Mahalanobis distances that hold 50% and 95% of a 3D normal distribution.
 _CHI2_MEDIAN, _CHI2_95 = 2.366, 7.815
 
 
 def scored_shoots(truth: Truth) -> Array:
-    return truth.inside & (truth.visible_share >= MIN_VISIBLE)
+    return truth.inside & (truth.visible_share >= MIN_VISIBLE) & _in_range(truth.cut_m)
+
+
+def _in_range(points_m: Array) -> Array:
+    return (points_m[:, 2] >= WORKING_RANGE_M[0]) & (points_m[:, 2] <= WORKING_RANGE_M[1])
 
 
 class PickTally:
@@ -35,10 +41,15 @@ class PickTally:
         missed[pair_within(gaps_m, _SUCCESS_M)[1]] = False
         self._misses.update(_miss_causes(truth.boxes_xyxy[missed], picks, rejected))
         self._rejections.update(map(str, rejected.reasons))
+        safe = (gaps_m <= _TOOL_TOLERANCE_M).any(1)
+        in_range = _in_range(picks.positions_m)
         self._counts.update(
             shoots=int(scored.sum()),
             shoots_within_tool=int(scored[pair_within(gaps_m, _TOOL_TOLERANCE_M)[1]].sum()),
             picks=len(picks),
+            safe=int(safe.sum()),
+            in_range=int(in_range.sum()),
+            safe_in_range=int((safe & in_range).sum()),
         )
         rows, shoots = pair_within(gaps_m, _SAME_SHOOT_M)
         angles_deg = geometry.angles_deg(picks.axes[rows], truth.axes[shoots])
@@ -57,17 +68,20 @@ class PickTally:
         }
 
     def figures(self) -> dict[str, Any]:
-        shoots, picks, misses = self._counts["shoots"], self._counts["picks"], self._misses.total()
+        counts = self._counts
+        shoots, picks, misses = counts["shoots"], counts["picks"], self._misses.total()
         errors_mm, axes_deg = self.errors().values()
         chi2 = np.array(self._samples["chi2"])
         return {
             "shoots": shoots,
             "shoots_within_5_mm": share(shoots - misses, shoots),
-            "shoots_within_10_mm": share(self._counts["shoots_within_tool"], shoots),
+            "shoots_within_10_mm": share(counts["shoots_within_tool"], shoots),
             "misses": misses,
             "misses_by_cause": dict(self._misses.most_common()),
             "picks": picks,
-            "picks_within_10_mm": share((errors_mm <= 1000 * _TOOL_TOLERANCE_M).sum(), picks),
+            "picks_within_10_mm": share(counts["safe"], picks),
+            "picks_in_range": counts["in_range"],
+            "picks_in_range_within_10_mm": share(counts["safe_in_range"], counts["in_range"]),
             "error_median_mm": percentile(errors_mm, 50),
             "error_p90_mm": percentile(errors_mm, 90),
             "axis_mean_deg": mean(axes_deg),

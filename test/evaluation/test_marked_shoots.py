@@ -28,7 +28,8 @@ def test_files_as_spreadsheets_save_them(tmp_path, content):
     [
         ("10,20,12,60", "no header row"),
         (HEADER, "lists no shoots"),
-        (HEADER + "10,20,12", "line 2: '' is not a number"),
+        (HEADER + "10,20,12", "line 2, pick_v: '' is not a number"),
+        (HEADER.replace(",", ";") + "1.100;20;12,5;60", "line 2, tip_u: 1.100 is ambiguous"),
         (HEADER + "10,20,12,5,60", "line 2: there are more values than columns"),
         (HEADER + "\n10,20,12,600", "line 3: a point lies outside the 100 x 100 image"),
     ],

@@ -54,6 +54,14 @@ def test_sigma_is_honest_only_when_it_matches_the_errors(true_sigma_m, coverage)
     assert scored["error_to_sigma"] == pytest.approx(true_sigma_m / 0.002, rel=0.06)
 
 
+def test_shoots_beyond_the_working_range_do_not_count_but_their_picks_do():
+    truth = row_of_shoots([1, 1, 1])
+    truth.cut_m[1:, 2] = 0.35, 0.9
+    scored = figures(picks_of(truth, np.outer([0, 0, 0.05], [0, 0, 1])), NONE_REJECTED, truth)
+    assert (scored["shoots"], scored["picks"], scored["picks_in_range"]) == (1, 3, 1)
+    assert (scored["picks_within_10_mm"], scored["picks_in_range_within_10_mm"]) == (2 / 3, 1)
+
+
 def test_no_picks_and_no_shoots():
     truth = row_of_shoots([1])
     unpicked = figures(Picks.empty(), NONE_REJECTED, truth)
