@@ -1,7 +1,16 @@
 """Shoot grades. Arrays hold indices into `GRADES`."""
 
+import re
+
 GRADES = ("bud", "bud_one_leaf", "bud_two_leaves", "unknown")
 UNKNOWN = GRADES.index("unknown")
+#: Classes that data sets label, but that are past picking.
+NOT_FOR_PICKING = ("mature_shoot",)
+
+
+def plain_name(name: object) -> str:
+    """`Bud one-leaf` and `bud_one_leaf` are one name."""
+    return re.sub(r"[\s_-]+", "_", str(name).strip().casefold())
 
 
 def grade_of(class_name: str) -> int:

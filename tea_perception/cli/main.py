@@ -8,6 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 from tea_perception import __version__
+from tea_perception.cli.terminal import say
 from tea_perception.errors import InputError
 
 COMMANDS = (
@@ -25,8 +26,10 @@ _PLAIN: dict[str, Any] = {
 class _Commands(TyperGroup):
     """Imports only the command that runs, and turns bad input into a sentence and status 2."""
 
-    def list_commands(self, ctx: Any) -> list[str]:
-        return list(COMMANDS)
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        # Typer lists and suggests these names; `get_command` makes the commands themselves.
+        self.commands = dict.fromkeys(COMMANDS, self)
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name not in COMMANDS:
@@ -48,8 +51,7 @@ class _Commands(TyperGroup):
 
 
 def _refuse(sentence: str) -> NoReturn:
-    # File names and labels can hold line breaks and terminal escapes.
-    typer.echo("".join(c if c.isprintable() else repr(c)[1:-1] for c in sentence), err=True)
+    say(sentence, err=True)
     raise typer.Exit(2)
 
 

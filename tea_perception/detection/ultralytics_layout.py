@@ -1,6 +1,5 @@
 """Reads Ultralytics' detect, segment and pose ONNX exports, without Ultralytics."""
 
-import re
 from ast import literal_eval
 from dataclasses import replace
 
@@ -13,7 +12,7 @@ from tea_perception.detection.fitting import Fitting
 from tea_perception.detection.model_info import ModelInfo
 from tea_perception.detection.runtime import Network
 from tea_perception.errors import InputError
-from tea_perception.grades import grade_of
+from tea_perception.grades import NOT_FOR_PICKING, grade_of, plain_name
 from tea_perception.settings.detection import DetectionSettings
 
 _PADDING_GREY = 114
@@ -65,7 +64,8 @@ class UltralyticsLayout:
             )
         self._decoded = bool(with_nms) or metadata.get("end2end") == "True"
         self._dtype = np.float16 if network.inputs[0].type == "tensor(float16)" else np.float32
-        plain_names = [re.sub(r"[\s-]+", "_", name.strip().lower()) for name in self.info.classes]
+        plain_names = [plain_name(name) for name in self.info.classes]
+        self._for_picking = ~np.isin(plain_names, NOT_FOR_PICKING)
         self._grades = np.array([grade_of(name) for name in plain_names])
         if isinstance(height, int) and isinstance(width, int):
             if settings.input_size not in (0, max(width, height)):
@@ -99,7 +99,8 @@ class UltralyticsLayout:
             boxes = np.hstack([rows[:, :2] - rows[:, 2:4] / 2, rows[:, :2] + rows[:, 2:4] / 2])
             scores, classes, extras = rows[:, 4:end].max(1), rows[:, 4:end].argmax(1), rows[:, end:]
         found = Detections.from_boxes(boxes, scores, self._grades[classes])
-        return replace(found, cut_uv=self._point(extras, 0), tip_uv=self._point(extras, 1))
+        found = replace(found, cut_uv=self._point(extras, 0), tip_uv=self._point(extras, 1))
+        return found[self._for_picking[classes]]
 
     def _point(self, extras: Array, index: int) -> Array:
         if index >= self._points:

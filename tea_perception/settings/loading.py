@@ -18,7 +18,7 @@ from tea_perception.text_files import parse_yaml, read_yaml
 _DECLARED = {declared.name: declared for declared in declarations(Settings)}
 _OUR_NODES = ("**", "*", "tea_perception", "zed_camera", "detection", "picking")
 # Every ROS node has these, and `ros2 param dump` writes them.
-_ROS_OWN = ("use_sim_time", "qos_overrides", "start_type_description_service")
+ROS_OWN = ("use_sim_time", "qos_overrides", "start_type_description_service")
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 _MAX_NAMESPACE_DEPTH = 8
 
@@ -66,7 +66,7 @@ def read_parameters(path: Path) -> dict[str, Any]:
         for section, given in _our_sections(document):
             _refuse_newer_format(given)
             for name, text in given.items():
-                if name not in _DECLARED and str(name).partition(".")[0] in _ROS_OWN:
+                if name not in _DECLARED and str(name).partition(".")[0] in ROS_OWN:
                     continue
                 value = _typed(name, text)
                 if values.setdefault(name, value) != value:
