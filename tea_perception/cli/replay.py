@@ -22,6 +22,10 @@ def replay(
     depth_topic: options.DepthTopic = None,
     info_topic: options.InfoTopic = None,
     mount: options.Mount = None,
+    samples: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Frames in the report, up to 16. [default: one in 40]"),
+    ] = None,
     video: Annotated[bool, typer.Option("--video", help="Also write overlay.mp4.")] = False,
     csv: Annotated[bool, typer.Option("--csv", help="Also write targets.csv.")] = False,
     mcap: Annotated[bool, typer.Option("--mcap", help="Also write topics.mcap.")] = False,
@@ -46,6 +50,7 @@ def replay(
             settings,
             Selection(start, end, every),
             exports=[name for name in wanted if wanted[name]],
+            sample_count=samples,
             overwrite=overwrite,
             progress=progress,
         )
@@ -55,5 +60,6 @@ def replay(
         f"Picks: {counted(run['picks_by_grade'])}",
         f"Rejected: {counted(run['rejected'])}",
         f"Targets: {run['distinct_targets']:,} distinct, in {run['frame_id']}",
+        f"Withheld, summed over frames: {counted(run['withheld'])}",
         f"Report: {folder / REPORT}",
     )

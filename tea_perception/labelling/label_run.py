@@ -3,9 +3,10 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ import numpy as np
 
 from tea_perception.detection.detector import Detector, load_detector
 from tea_perception.errors import BadFrame, InputError
+from tea_perception.frame import Frame
 from tea_perception.labelling.candidates import Candidates, look_of, uncertainty_of
 from tea_perception.labelling.cvat_project import ANNOTATIONS, ARCHIVE, IMAGES, CvatProject
 from tea_perception.labelling.selection import choose_frames
@@ -69,26 +71,25 @@ def label_recordings(
         counts = {"train": wanted.count - valid_count, "valid": valid_count}
         rows = choose_frames(candidates, splits, counts)
 
-        project, frames = CvatProject(folder.draft), []
-        for number in np.unique(candidates.recordings[rows]):
-            chosen = {candidates.indices[r]: r for r in rows if candidates.recordings[r] == number}
-            with closing(recording.open_recording(paths[number], settings, parts[number])) as again:
-                for index, frame in zip(range(max(chosen) + 1), again, strict=False):
-                    progress(index + 1, max(chosen) + 1)
-                    if index in chosen:
-                        row, stem = chosen[index], re.sub(r"\W", "_", paths[number].stem)[:40]
-                        name = f"{stem}_{frame.stamp_ns // 10**6}_{len(frames):03d}.jpg"
-                        detections = search.detector(frame.color)
-                        frames.append(
-                            {
-                                "image": name,
-                                "split": str(splits[row]),
-                                "recording": int(number),
-                                "stamp_ns": int(frame.stamp_ns),
-                                "uncertainty": round(float(candidates.uncertainties[row]), 3),
-                                "shoots": project.add(splits[row], name, frame.color, detections),
-                            }
-                        )
+        project = CvatProject(folder.draft)
+        frames: list[dict[str, Any]] = []
+        for row, frame in zip(
+            rows, _read_again(candidates[rows], paths, parts, settings), strict=True
+        ):
+            number, split = int(candidates.recordings[row]), str(splits[row])
+            stem = re.sub(r"\W", "_", inputs[number].resolve().stem)[:40]
+            name = f"{stem}_{frame.stamp_ns // 10**6}_{len(frames):03d}.jpg"
+            frames.append(
+                {
+                    "image": name,
+                    "split": split,
+                    "recording": number,
+                    "stamp_ns": int(frame.stamp_ns),
+                    "uncertainty": round(float(candidates.uncertainties[row]), 3),
+                    "shoots": project.add(split, name, frame.color, search.detector(frame.color)),
+                }
+            )
+            progress(len(frames), len(rows))
         project.finish(search.detector.sha256)
 
         by_split = dict(Counter(frame["split"] for frame in frames))
@@ -115,6 +116,17 @@ def _thinned(path: Path, settings: Settings, selection: Selection, count: int) -
     with closing(recording.open_recording(path, settings, selection)) as source:
         step = math.ceil((source.expected_count or 1) / (count * _SEARCHED_PER_FRAME_WANTED))
     return replace(selection, every=selection.every * step)
+
+
+def _read_again(
+    chosen: Candidates, paths: Sequence[Path], parts: list[Selection], settings: Settings
+) -> Iterator[Frame]:
+    for number in np.unique(chosen.recordings):
+        indices = set(chosen.indices[chosen.recordings == number].tolist())
+        with closing(recording.open_recording(paths[number], settings, parts[number])) as source:
+            for index, frame in enumerate(islice(source, max(indices) + 1)):
+                if index in indices:
+                    yield frame
 
 
 def _shortfalls(by_split: dict[str, int], wanted: Wanted) -> list[str]:

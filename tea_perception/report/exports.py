@@ -7,6 +7,7 @@ from typing import Protocol
 
 import cv2
 import numpy as np
+from pydantic_core import to_json
 
 from tea_perception.batch import Array
 from tea_perception.errors import InputError
@@ -14,7 +15,7 @@ from tea_perception.frame import Frame
 from tea_perception.images.photos import write_image
 from tea_perception.pipeline import Result
 from tea_perception.report.overlay import draw_overlay
-from tea_perception.report.records import frame_record, json_line, target_records
+from tea_perception.report.records import frame_record, target_records
 
 
 class Export(Protocol):
@@ -25,10 +26,11 @@ class Export(Protocol):
 
 class PickLines:
     def __init__(self, path: Path) -> None:
-        self._file = path.open("w", encoding="utf-8", newline="\n")
+        self._file = path.open("wb")
 
     def add(self, frame: Frame, result: Result) -> None:
-        self._file.write(json_line(frame_record(result)))
+        # Several times as fast as the standard library on so many floats.
+        self._file.write(to_json(frame_record(result)) + b"\n")
 
     def close(self) -> None:
         self._file.close()

@@ -1,5 +1,6 @@
 """Colour photos through the detector, into a run folder."""
 
+import json
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -13,7 +14,7 @@ from tea_perception.images.photos import find_photos, read_photo, write_image
 from tea_perception.report import recording
 from tea_perception.report.output_folder import OutputFolder
 from tea_perception.report.overlay import draw_detections
-from tea_perception.report.records import DETECTIONS, json_line, photo_record
+from tea_perception.report.records import DETECTIONS, photo_record
 from tea_perception.report.streaming import Progress, Skipped, read_ahead, unwatched
 from tea_perception.settings import Settings
 
@@ -58,7 +59,7 @@ def detect_in_photos(
                         target = folder.draft / record["overlay"]
                         target.parent.mkdir(parents=True, exist_ok=True)
                         write_image(target, draw_detections(color, detections, _OVERLAY_SIDE_PX))
-                    lines.write(json_line(record))
+                    lines.write(json.dumps(record) + "\n")
                 done += 1
                 if not progress(done, len(photos)):
                     break

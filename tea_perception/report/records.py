@@ -1,6 +1,5 @@
 """Results as the lines of `picks.jsonl` and `detections.jsonl`."""
 
-import json
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -86,7 +85,3 @@ def photo_record(name: str, detections: Detections) -> Record:
         tip=rounded(detections.tip_uv, _PIXEL),
     )
     return {"image": name, "detections": rows}
-
-
-def json_line(record: Record) -> str:
-    return json.dumps(record, separators=(",", ":"), check_circular=False) + "\n"

@@ -9,7 +9,7 @@ from time import perf_counter
 from typing import Any
 
 from tea_perception.detection.detector import Detector, load_detector
-from tea_perception.errors import BadFrame
+from tea_perception.errors import BadFrame, InputError
 from tea_perception.frame import Frame
 from tea_perception.pipeline import Pipeline, Result
 from tea_perception.report import recording
@@ -20,7 +20,7 @@ from tea_perception.report.page import write_page
 from tea_perception.report.recording import Selection
 from tea_perception.report.records import PICKS
 from tea_perception.report.row_map import RowMap
-from tea_perception.report.samples import Samples
+from tea_perception.report.samples import MAX_SAMPLES, Samples
 from tea_perception.report.streaming import Progress, Skipped, unwatched
 from tea_perception.report.tally import Tally
 from tea_perception.report.timeline import Timeline
@@ -40,20 +40,25 @@ def replay_recording(
     selection: Selection = WHOLE,
     *,
     exports: Sequence[str] = (),
+    sample_count: int | None = None,
     overwrite: bool = False,
     progress: Progress = unwatched,
 ) -> tuple[Path, dict[str, Any]]:
     """`exports` are keys of `EXPORTS`. Returns the run's folder and its summary."""
+    if sample_count is not None and not 1 <= sample_count <= MAX_SAMPLES:
+        raise InputError(f"--samples cannot be {sample_count}; make it from 1 to {MAX_SAMPLES}.")
     with ExitStack() as stack:
         source = stack.enter_context(closing(recording.open_recording(path, settings, selection)))
         kinds = {PICKS: PickLines, **{name: EXPORTS[name] for name in exports}}
         if isinstance(source.inner, StillsSource):
             kinds["overlay.jpg" if source.expected_count == 1 else "overlays"] = StillOverlays
+            sample_count = sample_count or MAX_SAMPLES
         names = [*kinds, REPORT, PARAMETERS]
         inputs = [recording.whole_recording(path)]
         folder = stack.enter_context(OutputFolder(out, names, inputs, overwrite))
         detector = load_detector(settings)
-        run = _Run(detector, settings, source.expected_count, selection.start_s or 0.0)
+        samples = Samples(source.expected_count, settings, sample_count)
+        run = _Run(detector, settings, samples, selection.start_s or 0.0)
         with ExitStack() as files:
             writers = [
                 files.enter_context(closing(kind(folder.draft / name)))
@@ -83,7 +88,7 @@ class _Run:
     """The pipeline, and what is remembered of its frames, which is bounded."""
 
     def __init__(
-        self, detector: Detector, settings: Settings, expected_count: int | None, start_s: float
+        self, detector: Detector, settings: Settings, samples: Samples, start_s: float
     ) -> None:
         self.tally = Tally()
         self.skipped = Skipped()
@@ -93,7 +98,7 @@ class _Run:
         self._start_s = start_s
         self._timeline = Timeline()
         self._map = RowMap(settings)
-        self._samples = Samples(expected_count, settings)
+        self._samples = samples
         self._unsampled: tuple[int, float, Frame, Result] | None = None
         self._stages_ms: dict[str, Distribution] = defaultdict(Distribution)
         self._wall_s = 0.0

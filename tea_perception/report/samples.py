@@ -17,23 +17,29 @@ from tea_perception.report.records import Record, frame_record, photo_record, ro
 from tea_perception.settings import Settings
 
 MAX_SAMPLES = 16
+#: A sample takes as long as a few frames, so a short run gets fewer.
+_FRAMES_PER_SAMPLE = 40
 # With these limits a sample stays under 1.1 MB, and so the report under 20 MB.
 _COLOR_BYTES, _DEPTH_BYTES, _SHEET_BYTES = 440_000, 70_000, 400_000
 _MAX_SHOOTS, _MAX_EXPLAINED = 400, 150
 _COLOR_SIDE_PX = 1280
 _SAME_PLACE_M = 0.015
+_SAME_SHOOT_IOU = 0.15
 
 
 class Samples:
-    """Evenly spread, however wrong the expected count is. A short run pays for only a few."""
+    """Evenly spread, however wrong the expected count is."""
 
-    def __init__(self, expected_count: int | None, settings: Settings) -> None:
+    def __init__(
+        self, expected_count: int | None, settings: Settings, count: int | None = None
+    ) -> None:
         self.kept: list[dict[str, Any]] = []
         self._settings = settings
         expected = expected_count or 100
-        self._stride = math.ceil(expected / min(MAX_SAMPLES, math.ceil(math.sqrt(expected) / 2)))
+        count = min(MAX_SAMPLES, count or math.ceil(expected / _FRAMES_PER_SAMPLE))
+        self._stride = expected / min(count, expected)
         # The first frames have no confirmed targets yet, so they explain least.
-        self._next_index = self._stride // 2 if expected_count else 0
+        self._next_index = (self._stride - 1) / 2 if expected_count else 0
 
     def wants(self, index: int) -> bool:
         return index >= self._next_index
@@ -47,7 +53,7 @@ class Samples:
         if len(self.kept) > MAX_SAMPLES:
             self.kept = self.kept[::2]
             self._stride *= 2
-        self._next_index = index + self._stride
+        self._next_index = max(self._next_index, index - 1) + self._stride
 
 
 def _described(frame: Frame, result: Result, weak: Detections, settings: Settings) -> Record:
@@ -75,6 +81,7 @@ def _described(frame: Frame, result: Result, weak: Detections, settings: Setting
     remaining = iter(places)
     for shoot, names in zip(shoots, steps, strict=False):
         shoot["steps"] = [[name, *next(remaining)] for name in names]
+    weak = weak[box_ious(weak.boxes_xyxy, boxes).max(1, initial=0) < _SAME_SHOOT_IOU]
     shoots += [{**each, "kind": "weak"} for each in photo_record("", weak)["detections"]]
     depth, depth_range_m = pictures.depth_picture(frame)
     targets_uv = rounded(pixels_of(result.targets.positions_m, frame, result.frame_id), 1)

@@ -12,7 +12,7 @@ from tea_perception.frame import Frame, Intrinsics
 from tea_perception.pipeline import Pipeline
 from tea_perception.report import row_map, samples, timeline
 from tea_perception.report.distribution import Distribution
-from tea_perception.report.records import json_line, photo_record
+from tea_perception.report.records import photo_record
 from tea_perception.settings import Settings
 from tea_perception.targets.targets import Withheld
 
@@ -81,8 +81,8 @@ def test_the_map_is_in_the_tracking_frame():
 
 
 def test_a_point_that_the_model_lacks_is_null():
-    line = json_line(photo_record("a.jpg", Detections.from_boxes([[0, 0, 5, 5]])))
-    assert '"cut_point":null,"tip":null' in line
+    (found,) = photo_record("a.jpg", Detections.from_boxes([[0, 0, 5, 5]]))["detections"]
+    assert found["cut_point"] is found["tip"] is None
 
 
 def test_percentiles_are_within_one_percent():

@@ -57,7 +57,7 @@ def seen(tmp_path_factory):
     bag = field.write_bag(folder / "a.mcap", field.frames(), FRAME).rename(folder / f"{NAME}.mcap")
     with pytest.MonkeyPatch.context() as monkeypatch:
         field.use_truth_detector(monkeypatch)
-        field.run("replay", bag, "--out", folder / "out", "--target-frame", FRAME)
+        field.run("replay", bag, "--out", folder / "out", "--target-frame", FRAME, "--samples=3")
     page = (folder / "out" / "report.html").read_text("utf-8")
     (folder / "alone.html").write_text(page.replace("<body>", "<body>" + WATCH) + VISIT, "utf-8")
     flags = ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync", "dump-dom"]
@@ -74,7 +74,7 @@ def test_it_opens_alone_with_every_part(seen):
     assert seen["errors"] == seen["requests"] == []
     for part in ("picks a frame", "Time by stage", "at_border", "The row from above", "ab" * 32):
         assert part in seen["page"]
-    assert set(seen["filmWidths"]) == {field.frames()[0].color.shape[1]}
+    assert seen["filmWidths"] == [field.frames()[0].color.shape[1]] * 3
     assert seen["timelinePaths"][0].count("L") == field.FRAME_COUNT - 1
     assert seen["targetPixels"] > 50
 

@@ -31,7 +31,7 @@ function drawTimeline() {
     const d = usable.map((bin) => `${line.used[bin - 1] ? "L" : "M"}${x(bin)} ${y(line[series][bin])}h0`);
     marks.push(svg("path", {
       d: d.join(""), fill: "none", stroke: `var(--${colourOf(series)})`,
-      "stroke-width": bins.length > 1 ? 2 : 9, "stroke-linecap": "round", "stroke-linejoin": "round",
+      "stroke-width": usable.length > 1 ? 2 : 9, "stroke-linecap": "round", "stroke-linejoin": "round",
     }));
   }
   let free = left;
