@@ -1,6 +1,7 @@
 """Shoot grades. Arrays hold indices into `GRADES`."""
 
 import re
+import unicodedata
 
 GRADES = ("bud", "bud_one_leaf", "bud_two_leaves", "unknown")
 UNKNOWN = GRADES.index("unknown")
@@ -10,7 +11,7 @@ NOT_FOR_PICKING = ("mature_shoot",)
 
 def plain_name(name: object) -> str:
     """`Bud one-leaf` and `bud_one_leaf` are one name."""
-    return re.sub(r"[\s_-]+", "_", str(name).strip().casefold())
+    return "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", str(name)).casefold()))
 
 
 def grade_of(class_name: str) -> int:
