@@ -7,12 +7,12 @@ from tea_perception.datasets import layout
 from tea_perception.datasets.coco import is_coco, read_coco
 from tea_perception.datasets.cvat_xml import read_cvat_xml
 from tea_perception.datasets.labelled import LabelledImage
-from tea_perception.datasets.shapes import Sheet, labelled_image, plain_name
+from tea_perception.datasets.shapes import Sheet, labelled_image
 from tea_perception.datasets.voc import read_voc
 from tea_perception.datasets.yolo import CLASS_LISTS, read_yolo_folder, read_yolo_yaml
 from tea_perception.errors import InputError
+from tea_perception.grades import NOT_FOR_PICKING, plain_name
 
-ALWAYS_IGNORED = ("mature_shoot",)
 _CVAT_XML = "annotations.xml"
 _YAML = (".yaml", ".yml")
 
@@ -30,12 +30,12 @@ def read_dataset(
         raise InputError(f"{path} has no labelled images; export the dataset with its images.")
     present = {plain_name(shape.class_name) for sheet in sheets for shape in sheet.shapes}
     for name in ignored_classes:
-        if plain_name(name) not in {*present, *ALWAYS_IGNORED}:
+        if plain_name(name) not in {*present, *NOT_FOR_PICKING}:
             raise InputError(
                 f"{path} has no object of the class '{name}' to ignore; choose from "
                 f"{', '.join(sorted(present))}."
             )
-    ignored = {*ALWAYS_IGNORED, *map(plain_name, ignored_classes)}
+    ignored = {*NOT_FOR_PICKING, *map(plain_name, ignored_classes)}
     splits: dict[str, list[LabelledImage]] = {}
     seen = set()
     for sheet in sorted(sheets, key=lambda sheet: layout.SPLITS.index(sheet.split)):

@@ -1,8 +1,6 @@
 """What every format's reader gives, and the checks that turn it into a `LabelledImage`."""
 
 import math
-import re
-import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +11,7 @@ import numpy as np
 from tea_perception.batch import Array
 from tea_perception.datasets.labelled import LabelledImage, Labels
 from tea_perception.errors import InputError
-from tea_perception.grades import grade_of
+from tea_perception.grades import grade_of, plain_name
 
 _CUT_WORDS = {"cut", "cutting", "pick", "picking"}
 _TIP_WORDS = {"tip", "apex"}
@@ -39,11 +37,6 @@ class Sheet:
     path: Path
     size: tuple[int, int]
     shapes: list[Shape]
-
-
-def plain_name(name: object) -> str:
-    """`Bud one-leaf` and `bud_one_leaf` are one name."""
-    return "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", str(name)).casefold()))
 
 
 def numbers(values: Iterable[Any], where: str) -> Array:

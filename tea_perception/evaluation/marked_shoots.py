@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from tea_perception.batch import Array, Batch
-from tea_perception.datasets.shapes import numbers, plain_name
+from tea_perception.datasets.shapes import numbers
 from tea_perception.detection.detections import Detections
 from tea_perception.errors import InputError
+from tea_perception.grades import plain_name
 from tea_perception.text_files import read_text
 
 COLUMNS = ("tip_u", "tip_v", "pick_u", "pick_v")
