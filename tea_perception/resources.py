@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-_PACKAGE = Path(__file__).resolve().parent
-# A build copies the folders into the package; in a checkout they lie beside it.
-_ROOT = _PACKAGE / "share" if (_PACKAGE / "share").is_dir() else _PACKAGE.parent
-
 
 def resource_path(relative: str) -> Path:
-    return _ROOT / relative
+    checkout = Path(__file__).resolve().parents[1]
+    # pip and colcon both install them to share/, under a prefix above the package.
+    installed = (prefix / "share" / "tea_perception" for prefix in Path(__file__).parents)
+    roots = (root for root in (checkout, *installed) if (root / "package.xml").is_file())
+    return next(roots, checkout) / relative

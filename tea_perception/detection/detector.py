@@ -69,7 +69,7 @@ def warm_up(network: Network, layout: Layout) -> list[Array]:
 
 def in_source_pixels(found: Detections, fitted: Fitted, color: Array) -> Detections:
     """Clips the boxes, and drops those of which less than a pixel lies in the image."""
-    found = found[np.isfinite(found.boxes_xyxy).all(1)]
+    found = found[np.flatnonzero(np.isfinite(found.boxes_xyxy).all(1))]
     corners = fitted.to_source(found.boxes_xyxy.reshape(-1, 2, 2)).clip(0, color.shape[1::-1])
     return replace(
         found,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import rclpy
 from rclpy.clock import Clock, ClockType
@@ -19,6 +19,7 @@ from tea_perception.errors import InputError
 from tea_perception.ros import wire
 from tea_perception.ros.environment import require
 from tea_perception.ros.graph import Graph
+from tea_perception.ros.node import StageNode
 from tea_perception.ros.stopping import Stop
 from tea_perception.ros.topic_input import TopicInput
 from tea_perception.settings import Settings
@@ -94,7 +95,7 @@ class _Listener(Node):  # type: ignore[misc]
         require("tf2_ros", f"The frame {reached}")
         from tea_perception.ros.transforms import TransformBuffer
 
-        buffer = TransformBuffer(self, lambda: None)
+        buffer = TransformBuffer(cast(StageNode, self), lambda: None)
         mount = read_mount(Path(settings.mount).expanduser()) if settings.mount else None
         own_links = camera_transforms(settings)
         own_frames = {name for link in own_links for name in link[:2]}
@@ -143,7 +144,8 @@ class _Listener(Node):  # type: ignore[misc]
 
     def _listen(self, topic: str, types: tuple[str, ...]) -> Stream:
         stream = Stream(topic, self._reliabilities(topic))
-        TopicInput(self, topic, types, lambda message: stream.hear(message, time.time_ns()), 3)
+        node = cast(StageNode, self)
+        TopicInput(node, topic, types, lambda message: stream.hear(message, time.time_ns()), 3)
         return stream
 
     def _reliabilities(self, topic: str) -> list[bool]:

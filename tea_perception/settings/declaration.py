@@ -64,7 +64,8 @@ class Declaration:
 
 def declarations(settings_class: type[SettingsGroup]) -> list[Declaration]:
     """Every setting, group by group in the order of the base classes."""
-    groups = [base for base in settings_class.__bases__ if base is not SettingsGroup]
+    bases: tuple[Any, ...] = settings_class.__bases__
+    groups = [base for base in bases if base is not SettingsGroup]
     return [
         _declaration(group, name)
         for group in groups or [settings_class]

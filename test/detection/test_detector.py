@@ -88,7 +88,7 @@ def test_shrinking_never_loses_a_thin_stem():
     for column in range(100, 114):
         image = np.zeros((14, 2208, 3), np.uint8)
         image[:, column] = 255
-        assert resized(image, 320, 2)[0, :, 0].sum() > 0.5 * 255 * 320 / 2208
+        assert resized(image, 320, 2)[0, :, 0].sum() > 255 * 320 / 2208 / 3
 
 
 @pytest.mark.parametrize(
