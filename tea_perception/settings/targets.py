@@ -37,15 +37,23 @@ class TargetSettings(SettingsGroup):
     )
     pose_sigma_m: float = setting(
         0.0005,
-        "The error of hand-eye calibration and odometry, added to each covariance.",
+        "The error of the hand-eye calibration, added to each covariance.",
         unit="m",
         low=0,
         high=0.05,
         live=True,
     )
+    odometry_drift: float = setting(
+        0.003,
+        "The tracking frame's error for each metre that the camera moves.",
+        unit="m/m",
+        low=0,
+        high=0.2,
+        live=True,
+    )
     max_sigma_m: float = setting(
-        0.006,
-        "The largest standard deviation of a target, before its sway is added.",
+        0.005,
+        "The largest standard deviation of a target in any direction, sway included.",
         unit="m",
         low=0.0005,
         high=0.1,

@@ -1,4 +1,8 @@
-"""Which measurement belongs to which track."""
+"""Which measurement belongs to which track.
+
+The line of sight decides, and depth only helps: a pick that took a leaf's depth still belongs to
+its shoot, and would otherwise become a second target in mid-air.
+"""
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -9,59 +13,61 @@ from tea_perception.batch import Array
 from tea_perception.targets.measurements import Measurements, split_along
 from tea_perception.targets.tracks import Tracks
 
-_SEARCH_M = 0.05
+_SEARCH_RAD = 0.12
 _CANDIDATES = 4
-#: Squared standard deviations. A true pair lies beyond it about once in a thousand.
+#: Costs are squared standard deviations.
 _GATE = 16.0
+_OTHER_SURFACE_COST = 9.0
+#: A shoot that has been away for longer must come back at its own depth.
+_RECENT_FRAMES = 5
 #: Room for what no covariance knows of: a gust, a jolt, a detector that changes its mind.
 _SLACK_M = 0.003
 #: Of two tracks that fit, the established one wins, so that a stray twin starves.
 _UNCONFIRMED_COST = 4.0
-_SAME_RAY_M = 0.006
 _SAME_SHOOT_M = 0.008
 
 
-def associate(tracks: Tracks, new: Measurements, sway_variances: Array) -> tuple[Array, Array]:
-    """Rows of tracks and of measurements, paired one to one at the least total cost."""
+def associate(
+    tracks: Tracks, new: Measurements, camera_m: Array, sway_variances: Array
+) -> tuple[Array, Array, Array]:
+    """Rows of tracks and of measurements, paired one to one at the least total cost.
+
+    The third array says which pairs lie on different surfaces.
+    """
     if not len(tracks) or not len(new):
-        return np.empty(0, int), np.empty(0, int)
-    distances_m, nearest = cKDTree(tracks.last_m).query(
-        new.positions_m, _CANDIDATES, distance_upper_bound=_SEARCH_M
+        return np.empty(0, int), np.empty(0, int), np.empty(0, bool)
+    angles_rad, nearest = cKDTree(geometry.unit(tracks.last_m - camera_m)).query(
+        new.rays, _CANDIDATES, distance_upper_bound=_SEARCH_RAD
     )
-    picks, ranks = np.nonzero(distances_m < np.inf)
+    picks, ranks = np.nonzero(angles_rad < np.inf)
     rows = nearest[picks, ranks]
 
     # A shoot in strong wind is far from its centre, but near to where it just was.
     anchors_m = np.stack([tracks.positions_m[rows], tracks.last_m[rows]])
     along, across = split_along(new.positions_m[picks] - anchors_m, new.rays[picks])
     slack = _SLACK_M**2 + sway_variances[rows] / 2
-    costs = along / (2 * new.along_variances[picks] + slack)
-    costs = (costs + across / (new.across_variances[picks] + slack)).min(0)
-    fit = costs < _GATE
-    rows, picks, costs = rows[fit], picks[fit], costs[fit]
+    depth_costs = along[0] / (2 * new.along_variances[picks] + slack)
+    most = np.where(tracks.frames_unseen[rows] < _RECENT_FRAMES, _OTHER_SURFACE_COST, np.inf)
+    costs = np.minimum(depth_costs, most) + across.min(0) / (new.across_variances[picks] + slack)
+
+    pairs = np.flatnonzero(costs < _GATE)
     costs += _UNCONFIRMED_COST * ~tracks.confirmed[rows]
-
-    contested = (np.bincount(rows)[rows] > 1) | (np.bincount(picks)[picks] > 1)
-    if not contested.any():
-        return rows, picks
-    won_rows, won_picks = _assign(rows[contested], picks[contested], costs[contested])
-    return np.append(rows[~contested], won_rows), np.append(picks[~contested], won_picks)
+    pairs = pairs[_one_to_one(rows[pairs], picks[pairs], costs[pairs])]
+    return rows[pairs], picks[pairs], depth_costs[pairs] > _OTHER_SURFACE_COST
 
 
-def _assign(rows: Array, picks: Array, costs: Array) -> tuple[Array, Array]:
-    rows, row_at = np.unique(rows, return_inverse=True)
-    picks, pick_at = np.unique(picks, return_inverse=True)
-    gains = np.zeros((len(rows), len(picks)))
-    gains[row_at, pick_at] = _GATE + _UNCONFIRMED_COST - costs
-    row_at, pick_at = linear_sum_assignment(gains, maximize=True)
-    paired = gains[row_at, pick_at] > 0
-    return rows[row_at[paired]], picks[pick_at[paired]]
-
-
-def on_same_ray(points_m: Array, rays: Array, camera_m: Array) -> Array:
-    """For each point and each ray from the camera, whether the ray passes through the point."""
-    offsets_m = points_m - camera_m
-    return geometry.dot(offsets_m, offsets_m)[:, None] - (offsets_m @ rays.T) ** 2 < _SAME_RAY_M**2
+def _one_to_one(rows: Array, picks: Array, costs: Array) -> Array:
+    """Which of these pairs to keep. Most have no rival, which keeps the matrix small."""
+    kept = (np.bincount(rows)[rows] == 1) & (np.bincount(picks)[picks] == 1)
+    if not kept.all():
+        rivals = np.flatnonzero(~kept)
+        row_at, pick_at = (np.unique(x[rivals], return_inverse=True)[1] for x in (rows, picks))
+        gains = np.zeros((row_at.max() + 1, pick_at.max() + 1))
+        gains[row_at, pick_at] = _GATE + _UNCONFIRMED_COST - costs[rivals]
+        won = np.zeros(gains.shape, bool)
+        won[linear_sum_assignment(gains, maximize=True)] = True
+        kept[rivals] = won[row_at, pick_at]
+    return kept
 
 
 def twins(tracks: Tracks) -> Array:

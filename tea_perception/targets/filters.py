@@ -26,7 +26,8 @@ WITHHELD_REASONS = {
     "grade": "Its grade is not among grades.",
 }
 _REASON_NAMES = np.array([*WITHHELD_REASONS, ""])
-_MOST_CONFLICTS = 0.25
+_MOST_JUMPS = 0.4
+_MOST_DISSENT = 0.25
 _LEAST_AXIS_AGREEMENT = math.cos(math.radians(35))
 
 
@@ -57,25 +58,26 @@ def withheld_reasons(
 ) -> Array:
     """A reason for each track, or "". `positions_m` is in the output frame, and `up` is not."""
     tracks = tracker.tracks
-    sigmas_m = np.hypot(geometry.worst_sigmas_m(tracks.covariances), settings.pose_sigma_m)
     axis_agreement = np.linalg.norm(tracks.axis_sums, axis=1) / tracks.weights
     # A side that the axis has swung onto has no length left, and would give no orientation.
     no_orientation = (axis_agreement < _LEAST_AXIS_AGREEMENT) | ~tracks.sides.any(1)
+    disputed = tracks.dissent > _MOST_DISSENT * tracks.weights
     faults = {
         "picked": picked,
         "given_up": given_up,
         "scene_moving": np.full(len(tracks), tracker.scene_moving),
-        "unsteady_depth": tracks.conflicts > _MOST_CONFLICTS,
+        "unsteady_depth": (tracks.jumps > _MOST_JUMPS) | disputed,
         "unconfirmed": ~tracks.confirmed,
         "lost": tracks.missing_s >= settings.lost_after_s,
         "swaying": swings_m(tracker.sway_variances) > settings.max_sway_m,
-        "uncertain": ~(sigmas_m <= settings.max_sigma_m) | no_orientation,
+        "uncertain": (geometry.worst_sigmas_m(tracker.covariances) > settings.max_sigma_m)
+        | no_orientation,
         "out_of_reach": ~reachable(positions_m, settings).any(1),
     }
     if settings.keep_out_boxes_m:
         faults["keep_out"] = _in_boxes(positions_m, settings.keep_out_boxes_m).any(1)
     if settings.max_tilt_deg < 180:
-        faults["tilted"] = geometry.angles_deg(tracks.axis_sums, up) > settings.max_tilt_deg
+        faults["tilted"] = geometry.angles_deg(tracks.axes, up) > settings.max_tilt_deg
     if settings.grades:
         faults["grade"] = ~np.isin(GRADES, settings.grades)[tracks.grades]
     never = np.zeros(len(tracks), bool)

@@ -143,24 +143,21 @@ class TargetKeeper:
         )
 
     def _express(self, rows: Array, positions_m: Array, output_from_tracking: Array) -> Targets:
-        tracks, sway_variances = self._tracker.tracks, self._tracker.sway_variances[rows]
+        tracks = self._tracker.tracks
         orientations = geometry.orientations_xyzw(
             geometry.turn_vectors(output_from_tracking, tracks.axes[rows]),
             geometry.turn_vectors(output_from_tracking, tracks.sides[rows]),
         )
         orientations[geometry.dot(orientations, tracks.orientations_xyzw[rows]) < 0] *= -1
         tracks.orientations_xyzw[rows] = orientations
-        # The arm meets the shoot somewhere in its swing, so that is part of the pose's error.
-        round_variances = sway_variances / 2 + self._settings.pose_sigma_m**2
-        covariances = tracks.covariances[rows] + round_variances[:, None, None] * np.eye(3)
         return Targets(
             tracks.ids[rows],
             positions_m,
             orientations,
-            geometry.turn_covariances(output_from_tracking, covariances),
+            geometry.turn_covariances(output_from_tracking, self._tracker.covariances[rows]),
             tracks.scores[rows],
             tracks.grades[rows],
-            swings_m(sway_variances),
+            swings_m(self._tracker.sway_variances[rows]),
         )
 
 

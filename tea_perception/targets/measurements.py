@@ -9,7 +9,10 @@ from tea_perception.batch import Array, Batch
 from tea_perception.frame import Intrinsics
 from tea_perception.picking.picks import Picks
 
-_LEAST_COVARIANCE = 1e-4**2 * np.eye(3)
+_LEAST_VARIANCE = 1e-4**2
+#: Besides the camera's bias, this share of the depth variance lasts: it comes from the shoot's
+#: shape and the leaves round it.
+_LASTING_ALONG_SHARE = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,11 +23,11 @@ class Measurements(Batch):
     """
 
     positions_m: Array
-    covariances: Array
     rays: Array
     along_variances: Array
     across_variances: Array
     bias_sigmas_m: Array
+    lasting_sigmas_m: Array
     axes: Array
     sides: Array
     extents_m: Array
@@ -38,16 +41,16 @@ def measure(picks: Picks, camera: Intrinsics, tracking_from_camera: Array) -> Me
     extents_m = (picks.boxes_xyxy - picks.pixel_uv[:, [0, 1, 0, 1]]) * metres_per_px
     picks = picks.transformed(tracking_from_camera)
     rays = geometry.unit(picks.positions_m - tracking_from_camera[:3, 3])
-    covariances = picks.covariances + _LEAST_COVARIANCE
-    along = np.einsum("ni,nij,nj->n", rays, covariances, rays)
-    across = np.einsum("nii->n", covariances) - along
+    along = np.einsum("ni,nij,nj->n", rays, picks.covariances, rays)
+    across = np.maximum(np.einsum("nii->n", picks.covariances) - along, _LEAST_VARIANCE)
+    passing = np.maximum(along - picks.bias_sigmas_m**2, _LEAST_VARIANCE)
     return Measurements(
         picks.positions_m,
-        covariances,
         rays,
-        along,
+        picks.bias_sigmas_m**2 + passing,
         across,
         picks.bias_sigmas_m,
+        np.sqrt(picks.bias_sigmas_m**2 + _LASTING_ALONG_SHARE * passing),
         picks.axes,
         picks.sides,
         extents_m,

@@ -9,8 +9,8 @@ from tea_perception.batch import Array
 from tea_perception.frame import Frame
 from tea_perception.picking.picks import Picks
 from tea_perception.settings.targets import TargetSettings
-from tea_perception.targets.association import associate, on_same_ray, twins
-from tea_perception.targets.measurements import Measurements, measure
+from tea_perception.targets.association import associate, twins
+from tea_perception.targets.measurements import measure
 from tea_perception.targets.tracks import Tracks
 from tea_perception.targets.visibility import in_clear_view
 
@@ -21,6 +21,10 @@ _LEAST_MISSING_FRAMES = 3
 _QUORUM = 3
 _REPLACED_SHARE = 0.65
 _SETTLE_S = 0.5
+#: A track moves to another surface once that has this share of its sightings.
+_WINNING_DISSENT = 0.5
+#: About the stretch over which one shoot is watched.
+_WATCHED_M = 0.3
 
 
 class Tracker:
@@ -28,11 +32,13 @@ class Tracker:
         self.tracks = Tracks.blank(np.empty(0, int))
         self.next_id = first_id
         self.sway_variances: Array = np.empty(0)
+        self.covariances: Array = np.empty((0, 3, 3))
         #: The scene shifted in this frame by more than wind explains, so old places mean nothing.
         self.displaced = False
         self.scene_moving = False
         self._moved_s = -math.inf
         self._time_s = 0.0
+        self._camera_m: Array = np.zeros(3)
 
     def update(
         self,
@@ -47,24 +53,25 @@ class Tracker:
         self._expire(settings)
         tracks = self.tracks
         scene_sway = tracks.scene_sway_variance()
-        rows, matches = associate(tracks, new, tracks.sway_variances(scene_sway))
-
+        camera_m = tracking_from_camera[:3, 3].copy()
+        travel_m, self._camera_m = min(math.dist(camera_m, self._camera_m), _WATCHED_M), camera_m
+        rows, matches, elsewhere = associate(
+            tracks, new, camera_m, tracks.sway_variances(scene_sway)
+        )
         unseen, fresh = _others(rows, len(tracks)), _others(matches, len(new))
-        replaced = False
-        if len(unseen):
-            clear, strangers = self._explain_unseen(unseen, frame, new, tracking_from_camera)
-            longest_s = settings.lost_after_s / (_LEAST_MISSING_FRAMES - 0.5)
-            tracks.missing_s[unseen[clear]] += min(step_s, longest_s)
-            vanished = np.count_nonzero(tracks.frames_unseen[unseen[clear]] == 0)
-            appeared = np.count_nonzero(strangers[fresh])
-            replaced = min(vanished, appeared) >= max(
-                _QUORUM, len(rows) * _REPLACED_SHARE / (1 - _REPLACED_SHARE)
-            )
-        self._watch_scene(new.positions_m[matches] - tracks.positions_m[rows], replaced, settings)
+        vanished = self._note_unseen(unseen, frame, tracking_from_camera, step_s, settings)
+
+        offsets_m = (new.positions_m[matches] - tracks.positions_m[rows])[~elsewhere]
+        self._watch_scene(offsets_m, min(vanished, len(fresh)), settings)
         if self.displaced:
             kept = np.sort(rows)
             tracks, rows = tracks[kept], np.searchsorted(kept, rows)
-            tracks.start_afresh()
+            tracks.start_afresh(rows)
+        else:
+            tracks.dissent[rows] = np.maximum(tracks.dissent[rows] + 2 * elsewhere - 1, 0)
+            outvoted = tracks.dissent > np.maximum(_WINNING_DISSENT * tracks.weights, 1)
+            if outvoted.any():
+                tracks.start_afresh(outvoted)
 
         if len(fresh):
             rows = np.append(rows, len(tracks) + np.arange(len(fresh)))
@@ -75,7 +82,8 @@ class Tracker:
         # Each pick goes to exactly one row, so the rows can follow the picks' order.
         rows = rows[np.argsort(matches)]
         fading = math.exp(-min(step_s / settings.fusion_s, 0.25))
-        tracks.fuse(rows, new, scene_sway, fading)
+        drift_m2 = settings.odometry_drift**2 * _WATCHED_M * travel_m
+        tracks.fuse(rows, new, scene_sway, fading, drift_m2)
         tracks.frames_unseen[:] += 1
         tracks.frames_unseen[rows] = tracks.missing_s[rows] = 0
         tracks.seen_s[rows] = time_s
@@ -84,6 +92,10 @@ class Tracker:
         doubled = twins(tracks)
         self.tracks = tracks[_others(doubled, len(tracks))] if len(doubled) else tracks
         self.sway_variances = self.tracks.sway_variances(scene_sway)
+        # The arm meets the shoot somewhere in its swing, so that is part of the pose's error.
+        self.covariances = self.tracks.covariances(
+            self.sway_variances / 2 + settings.pose_sigma_m**2
+        )
 
     def _expire(self, settings: TargetSettings) -> None:
         tracks = self.tracks
@@ -92,20 +104,29 @@ class Tracker:
         if not alive.all():
             self.tracks = tracks[alive]
 
-    def _explain_unseen(
-        self, rows: Array, frame: Frame, new: Measurements, tracking_from_camera: Array
-    ) -> tuple[Array, Array]:
-        """Which of these tracks should have been found, and which picks are on none's ray."""
+    def _note_unseen(
+        self,
+        rows: Array,
+        frame: Frame,
+        tracking_from_camera: Array,
+        step_s: float,
+        settings: TargetSettings,
+    ) -> int:
+        """Returns how many of them have vanished from clear view since the frame before."""
+        if not len(rows):
+            return 0
         tracks = self.tracks
         tracks.streaks[rows] = 0
-        same_ray = on_same_ray(tracks.last_m[rows], new.rays, tracking_from_camera[:3, 3])
-        tracks.note_depth(rows[same_ray.any(1)], True)
         camera_from_tracking = geometry.invert(tracking_from_camera)
         points_m = geometry.move_points(camera_from_tracking, tracks.positions_m[rows])
-        return in_clear_view(frame, points_m, tracks.extents_m[rows]), ~same_ray.any(0)
+        missing = rows[in_clear_view(frame, points_m, tracks.extents_m[rows])]
+        longest_s = settings.lost_after_s / (_LEAST_MISSING_FRAMES - 0.5)
+        tracks.missing_s[missing] += min(step_s, longest_s)
+        return int(np.count_nonzero(tracks.frames_unseen[missing] == 0))
 
-    def _watch_scene(self, offsets_m: Array, replaced: bool, settings: TargetSettings) -> None:
-        """Slow motion shifts the shoots together; fast motion `replaced` them with strangers."""
+    def _watch_scene(self, offsets_m: Array, swapped: int, settings: TargetSettings) -> None:
+        """Slow motion shifts the shoots together. Fast motion swaps them for strangers."""
+        replaced = swapped >= max(_QUORUM, _REPLACED_SHARE * (swapped + len(offsets_m)))
         shift_m = 0.0
         if len(offsets_m) >= _QUORUM:
             # The median's own scatter is taken off, or a few noisy shoots would stop the arms.

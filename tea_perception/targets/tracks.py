@@ -7,17 +7,25 @@ import numpy as np
 from tea_perception import geometry
 from tea_perception.batch import Array, Batch
 from tea_perception.grades import GRADES
+from tea_perception.targets import fusion
 from tea_perception.targets.measurements import Measurements, split_along
 
-#: A detector errs alike on like pictures, so this share of a pick's variance never averages out.
-LASTING_SHARE = 0.2
+#: A detector errs alike on like pictures, so this share of its variance never averages out.
+_LASTING_ACROSS_SHARE = 0.4
 #: A young track takes the scene's sway for its own, with the weight of this many measurements.
 _SCENE_SWAY_WEIGHT = 3.0
 _DEPTH_JUMP_SIGMAS = 2.5
 _HARMLESS_JUMP_M = 0.002
-_CONFLICT_RATE = 0.2
-_NO_IDEA_M2 = 1.0
-_EYE = np.eye(3)
+_JUMP_RATE = 0.2
+_GRADE_VOTES = np.eye(len(GRADES))
+_SUMS = ("weights", "axis_sums", "axis_evidence", "grade_votes", "scatters", "jitters", "declared")
+_SHAPES = {
+    **dict.fromkeys(("axes", "sides", "last_m", "last_rays", "axis_sums"), (3,)),
+    **dict.fromkeys(("states", "orientations_xyzw", "extents_m"), (4,)),
+    "spreads": (4, 4),
+    "axis_evidence": (3, 4),
+    "grade_votes": (len(GRADES),),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,52 +33,51 @@ class Tracks(Batch):
     """In the tracking frame, by rising id. The arrays are changed in place."""
 
     ids: Array
-    #: The centre of the shoot's swing, and the error of that centre.
-    positions_m: Array
-    covariances: Array
+    confirmed: Array
+    #: Frames in a row that found the shoot at a steady depth.
+    streaks: Array
+    #: The share of recent sightings whose depth jumped from the one before.
+    jumps: Array
+    #: Sightings that put the shoot on another surface, less those since that did not.
+    dissent: Array
+    axes: Array
     sides: Array
     #: The quaternion last given out, whose sign the next one follows.
     orientations_xyzw: Array
-    confirmed: Array
-    streaks: Array
-    #: The share of recent frames that put the shoot at another depth.
-    conflicts: Array
+
+    # The filter, and the sway variance that its weights assume.
+    states: Array
+    spreads: Array
+    sways_allowed_for: Array
 
     # The last sighting.
     last_m: Array
+    last_rays: Array
     extents_m: Array
     seen_s: Array
     frames_unseen: Array
     #: Time since then in which the shoot should have been visible.
     missing_s: Array
 
-    # The filter: its covariance if all errors were independent, the shift that a depth bias of
-    # one standard deviation has given it, and the sway variance that its weights assume.
-    spreads: Array
-    biases_m: Array
-    sways_allowed_for: Array
-
-    # Sums over measurements, in which old ones fade.
+    # Sums over sightings, in which old ones fade. The last three are variances across the line of
+    # sight: about the centre, from one frame to the next, and as the picks declare it.
     weights: Array
     axis_sums: Array
+    axis_evidence: Array
     grade_votes: Array
-    #: Squared scatter across the line of sight, beyond what the measurements' noise explains.
     scatters: Array
+    jitters: Array
+    declared: Array
 
     @classmethod
     def blank(cls, ids: Array) -> "Tracks":
-        shapes = {
-            **dict.fromkeys(("positions_m", "sides", "last_m", "axis_sums", "biases_m"), (3,)),
-            **dict.fromkeys(("covariances", "spreads"), (3, 3)),
-            **dict.fromkeys(("orientations_xyzw", "extents_m"), (4,)),
-            "grade_votes": (len(GRADES),),
-        }
-        arrays = {f.name: np.zeros((len(ids), *shapes.get(f.name, ()))) for f in fields(cls)}
+        arrays = {f.name: np.zeros((len(ids), *_SHAPES.get(f.name, ()))) for f in fields(cls)}
         return cls(**{**arrays, "ids": ids, "confirmed": np.zeros(len(ids), bool)})
 
     @property
-    def axes(self) -> Array:
-        return geometry.unit(self.axis_sums)
+    def positions_m(self) -> Array:
+        """The centre of each shoot's swing."""
+        return self.states[:, :3]
 
     @property
     def grades(self) -> Array:
@@ -80,92 +87,75 @@ class Tracks(Batch):
     def scores(self) -> Array:
         return self.grade_votes.sum(1) / self.weights
 
+    def covariances(self, round_variances: Array) -> Array:
+        """Of the positions, with `round_variances` added in every direction."""
+        lasting = _LASTING_ACROSS_SHARE / 2 * self.declared / self.weights
+        return self.spreads[:, :3, :3] + (lasting + round_variances)[:, None, None] * np.eye(3)
+
     def scene_sway_variance(self) -> float:
         fresh = (self.weights > 2 * _SCENE_SWAY_WEIGHT) & (self.frames_unseen == 0)
-        variances = np.sort(self.scatters[fresh] / self.weights[fresh])
-        return max(0.0, variances[len(variances) // 2]) if len(variances) >= 3 else 0.0
+        variances = np.sort(self.sway_variances(0.0)[fresh])
+        return variances[len(variances) // 2] if len(variances) >= 3 else 0.0
 
     def sway_variances(self, scene_variance: float) -> Array:
-        """The mean squared distance of each shoot from the centre of its swing."""
-        borrowed = _SCENE_SWAY_WEIGHT if scene_variance else 1e-9
-        own = np.maximum(self.weights - 1, 0)
-        return np.maximum(self.scatters + borrowed * scene_variance, 0) / (own + borrowed)
+        """The mean squared distance from the centre that noise does not explain.
 
-    def fuse(self, rows: Array, new: Measurements, scene_sway: float, fading: float) -> None:
-        """Add one measurement to each of `rows`, as a Kalman filter for a point at rest does.
-
-        Errors are long along the line of sight, so views from several places fix the depth as
-        triangulation would. The bias passes through the same gains: only such views shrink it.
+        Sway is smooth, so noise is at most the jitter. That holds even where picks declare more.
         """
+        borrowed = _SCENE_SWAY_WEIGHT if scene_variance else 1e-9
+        own = self.scatters - np.minimum(self.jitters, self.declared) + borrowed * scene_variance
+        return np.maximum(own, 0) / (np.maximum(self.weights - 1, 0) + borrowed)
+
+    def fuse(
+        self, rows: Array, new: Measurements, scene_sway: float, fading: float, drift_m2: float
+    ) -> None:
+        """Add one measurement to each of `rows`. Odometry has drifted by `drift_m2` meanwhile."""
         weights = self.weights[rows] * fading
         known = weights > 0
-        self._check_depth(rows, new, self.sway_variances(scene_sway)[rows], known)
-        positions_m = np.where(known[:, None], self.positions_m[rows], new.positions_m)
-        offsets_m = new.positions_m - positions_m
-        _, across = split_along(offsets_m, new.rays)
+        states, spreads = self.states[rows], self.spreads[rows]
+        states[~known], spreads[~known] = fusion.first_guess(new.positions_m[~known])
+        _, from_centre = split_along(new.positions_m - states[:, :3], new.rays)
+        jumps, from_last = split_along(new.positions_m - self.last_m[rows], new.rays)
 
         def add(sums: Array, values: Array | float) -> Array:
             sums[rows] = total = sums[rows] * fading + values
             return total
 
-        add(self.scatters, across * weights / (weights + 1) - new.across_variances * known)
-        add(self.grade_votes, np.eye(len(GRADES))[new.grades] * new.scores[:, None])
-        axes = geometry.unit(add(self.axis_sums, new.axes))
-        weights = add(self.weights, 1.0)
+        add(self.scatters, from_centre * weights / (weights + 1))
+        add(self.jitters, from_last / 2 * known)
+        add(self.declared, new.across_variances)
+        add(self.grade_votes, _GRADE_VOTES[new.grades] * new.scores[:, None])
+        evidence = fusion.axis_evidence(new, geometry.unit(add(self.axis_sums, new.axes)))
+        self.axes[rows] = axes = fusion.best_axes(add(self.axis_evidence, evidence))
+        add(self.weights, 1.0)
+        sways = self.sway_variances(scene_sway)[rows]
 
         # Sway that shows only now was in the earlier measurements too, and they lose weight alike.
-        sways = self.sway_variances(scene_sway)[rows] / 2
         allowed = self.sways_allowed_for[rows]
-        overlooked = np.maximum(sways - allowed, 0)
-        self.sways_allowed_for[rows] = np.maximum(sways, allowed + (sways - allowed) / weights)
-        doubts = np.where(known, overlooked / np.maximum(weights - 1, 0.5), _NO_IDEA_M2)
-        prior = self.spreads[rows] / fading + doubts[:, None, None] * _EYE
-        noise = new.covariances + sways[:, None, None] * _EYE
-        gains = prior @ np.linalg.inv(prior + noise)
-
-        self.positions_m[rows] = positions_m + _times(gains, offsets_m)
-        spreads = gains @ noise
-        self.spreads[rows] = spreads = (spreads + spreads.transpose(0, 2, 1)) / 2
-        biases_m = self.biases_m[rows]
-        biases_m += _times(gains, new.rays * new.bias_sigmas_m[:, None] - biases_m)
-        self.biases_m[rows] = biases_m
-        self.covariances[rows] = (
-            spreads * (1 + LASTING_SHARE * (weights - 1))[:, None, None]
-            + biases_m[:, :, None] * biases_m[:, None] * (1 - 1 / weights)[:, None, None]
+        self.sways_allowed_for[rows] = np.maximum(
+            sways, allowed + (sways - allowed) / (weights + 1)
         )
-        sides = np.where(self.confirmed[rows, None], self.sides[rows], new.sides)
-        self.sides[rows] = geometry.perpendicular(sides, axes)
-        self.last_m[rows] = new.positions_m
-        self.extents_m[rows] = new.extents_m
+        wander_m2 = np.maximum(sways - allowed, 0) / np.maximum(weights, 0.5) / 2
+        wander_m2 += (new.across_variances + sways) / 2 * (1 - fading) ** 2 + drift_m2
+        turns_rad = np.linalg.norm(new.rays - self.last_rays[rows], axis=1)
+        fusion.predict(states, spreads, turns_rad, wander_m2)
+        fusion.correct(states, spreads, new, sways)
+        self.states[rows], self.spreads[rows] = states, spreads
 
-    def note_depth(self, rows: Array, conflicting: Array | bool) -> None:
-        self.conflicts[rows] += _CONFLICT_RATE * (conflicting - self.conflicts[rows])
-
-    def start_afresh(self) -> None:
-        """Forget the measurements, but not which shoot is which."""
-        for sums in (
-            self.weights,
-            self.sways_allowed_for,
-            self.axis_sums,
-            self.grade_votes,
-            self.scatters,
-            self.streaks,
-            self.conflicts,
-        ):
-            sums[:] = 0
-        self.confirmed[:] = False
-
-    def _check_depth(
-        self, rows: Array, new: Measurements, sway_variances: Array, known: Array
-    ) -> None:
-        """The mean of two surfaces is on neither, so depth must not jump between sightings."""
-        jumps, _ = split_along(new.positions_m - self.last_m[rows], new.rays)
+        # The mean of two surfaces is on neither, so depth must not jump between sightings.
         noise = np.maximum(new.along_variances - new.bias_sigmas_m**2, 0)
-        expected = 2 * noise + sway_variances / 2 + _HARMLESS_JUMP_M**2
+        expected = 2 * noise + sways / 2 + _HARMLESS_JUMP_M**2
         jumped = known & (jumps > _DEPTH_JUMP_SIGMAS**2 * expected)
-        self.note_depth(rows, jumped)
+        self.jumps[rows] += _JUMP_RATE * (jumped - self.jumps[rows])
         self.streaks[rows] = self.streaks[rows] * ~jumped + 1
 
+        sides = np.where(self.confirmed[rows, None], self.sides[rows], new.sides)
+        self.sides[rows] = geometry.perpendicular(sides, axes)
+        self.last_m[rows], self.last_rays[rows] = new.positions_m, new.rays
+        self.extents_m[rows] = new.extents_m
 
-def _times(matrices: Array, vectors: Array) -> Array:
-    return np.einsum("nij,nj->ni", matrices, vectors)
+    def start_afresh(self, rows: Array) -> None:
+        """Forget the measurements, but not which shoot is which."""
+        for name in (*_SUMS, "sways_allowed_for", "streaks", "dissent"):
+            getattr(self, name)[rows] = 0
+        self.confirmed[rows] = False
