@@ -1,5 +1,7 @@
 """Single scenes: varied ones to train on, and a separate stream of them to be scored on."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from tea_perception.batch import Array
@@ -7,6 +9,7 @@ from tea_perception.frame import CameraPose, Frame, Intrinsics
 from tea_perception.simulation.canopy import Canopy
 from tea_perception.simulation.faults import photographed, stereo_depth_m
 from tea_perception.simulation.growth import TABLE_HEIGHT_M
+from tea_perception.simulation.style import random_style
 from tea_perception.simulation.view import View, camera_looking_at, render
 
 ZED_MINI_MODES = {
@@ -44,7 +47,9 @@ def benchmark_scene(seed: int, mode: str = "HD1080") -> tuple[Frame, View]:
 
 def training_view(random: np.random.Generator, size_px: int) -> View:
     """A square view from the side to straight above, in which shoots span about 15 to 200 px."""
-    canopy = Canopy(_TRAINING_SEEDS + int(random.integers(2**40)))
+    # A heavy flush teaches more for each pixel.
+    style = replace(random_style(random), shoots_per_m2=random.uniform(120, 300))
+    canopy = Canopy(_TRAINING_SEEDS + int(random.integers(2**40)), style)
     pitch_deg = random.uniform(25, 70) if random.random() < 0.75 else random.uniform(8, 90)
     distance_m = random.uniform(0.3, 0.7)
     focal_px = distance_m * 2000 * np.exp(random.normal(0, 0.35))

@@ -69,7 +69,11 @@ def detection_losses(found: Predictions, batch: TrainingBatch) -> dict[str, Tens
     score = functional.binary_cross_entropy_with_logits(
         found.score_logits, wanted, weights, reduction="sum"
     )
-    losses = {"score": score / count, "box": 2 * (1 - generalised_iou).sum() / count}
+    # IoU alone pulls weakly on a thin box that is still far off.
+    sizes = (boxes[:, 2:] - boxes[:, :2]).norm(dim=1)
+    edge_errors = (found.boxes_xyxy[images, places] - boxes).abs().sum(1) / sizes
+    box = 1.5 * (1 - generalised_iou) + 1.5 * edge_errors
+    losses = {"score": score / count, "box": box.sum() / count}
 
     if (class_count := found.class_logits.shape[-1]) > 1:
         grade = functional.cross_entropy(
@@ -84,7 +88,6 @@ def detection_losses(found: Predictions, batch: TrainingBatch) -> dict[str, Tens
         labelled = points.isfinite().all(-1)
         errors = found.points_uv[images, places].unflatten(1, (2, 2)) - points.nan_to_num()
         distances = (errors.square().sum(-1) + 0.05).sqrt() * labelled
-        sizes = (boxes[:, 2:] - boxes[:, :2]).norm(dim=1)
         losses["points"] = ((distances / sizes[:, None]) @ sizes.new_tensor([4, 2])).sum() / count
         # The likelihood of a 2D Laplace error whose deviation on each axis is sigma.
         sigma = found.cut_sigma_px[images, places]

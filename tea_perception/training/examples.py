@@ -104,7 +104,7 @@ def simulated_example(view: View) -> Example:
 class SimulatedExamples:
     """A pool of scenes that keeps being renewed, since one render is worth many crops."""
 
-    _SCENE_PX, _POOL_SIZE, _DRAWS_PER_SCENE = 512, 600, 24
+    _SCENE_PX, _POOL_SIZE, _DRAWS_PER_SCENE = 512, 600, 40
 
     def __init__(self) -> None:
         self._pool: list[Example] = []

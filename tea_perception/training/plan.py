@@ -29,7 +29,7 @@ class Plan(BaseModel):
     minutes: float = Field(15.0, gt=0)
     batch_size: int = Field(16, ge=1, le=1024)
     crop_px: int = Field(256, ge=64, le=2048, multiple_of=32)
-    learning_rate: float = Field(0.004, gt=0, le=1)
+    learning_rate: float = Field(0.008, gt=0, le=1)
     frozen_share: float = Field(0.0, ge=0, le=1)
     simulated_share: float = Field(0.5, ge=0, le=1)
     workers: int = Field(0, ge=0, le=64)

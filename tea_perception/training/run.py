@@ -21,7 +21,7 @@ from tea_perception.training.plan import Architecture, Plan
 CHECKPOINT_NAME, MODEL_NAME = "model.pt", "model.onnx"
 _SHIPPED = {"narrow": "models/tea_shoots.pt"}
 # Weights that already work need smaller steps, and a head that settles before the rest moves.
-_FINE_TUNING = {"learning_rate": 0.001, "frozen_share": 0.1}
+_FINE_TUNING = {"learning_rate": 0.002, "frozen_share": 0.1}
 
 
 def new_checkpoint(options: dict[str, Any], start: Path | None, scratch: bool) -> Checkpoint:

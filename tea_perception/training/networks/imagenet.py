@@ -9,10 +9,11 @@ from torch import Tensor, nn
 from tea_perception.errors import InputError
 from tea_perception.training.networks.blocks import scaled
 from tea_perception.training.networks.narrow import Narrow
+from tea_perception.training.networks.network import MIDDLE_LEVEL
 
 
 class ImagenetBackbone(nn.Module):
-    """Takes BGR levels from 0 to 255, as our own backbones do, and returns feature maps."""
+    """Takes centred BGR levels, as our own backbones do, and returns feature maps."""
 
     mean: Tensor
     spread: Tensor
@@ -32,7 +33,7 @@ class ImagenetBackbone(nn.Module):
             self.register_buffer(buffer, levels[:, None, None], persistent=False)
 
     def forward(self, images: Tensor) -> list[Tensor]:
-        return self.model((images.flip(1) - self.mean) / self.spread)
+        return self.model((images.flip(1) + MIDDLE_LEVEL - self.mean) / self.spread)
 
 
 def narrow_mobilenet(attention: str, width: float, pretrained: bool) -> Narrow:

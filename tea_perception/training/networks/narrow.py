@@ -44,6 +44,7 @@ def narrow_csp(attention: str, width: float, depth: float) -> Narrow:
     # One strided convolution reaches stride 4, since large maps cost the most time.
     backbone = Stages(
         ConvUnit(3, stem, 6, 4),
+        ConvUnit(stem, stem, 3),
         CspStage(stem, fine, blocks, relu),
         CspStage(fine, coarse, blocks, relu),
         kept=2,

@@ -9,6 +9,8 @@ from tea_perception.training.batches import TrainingBatch
 from tea_perception.training.detection_loss import detection_losses
 from tea_perception.training.networks.heads import AnchorHead, PointHead, Predictions
 
+MIDDLE_LEVEL = 110
+
 
 class Network(nn.Module):
     """Takes uint8 BGR images as batch x height x width x 3, in multiples of `stride`.
@@ -33,8 +35,9 @@ class Network(nn.Module):
 
 
 def as_channels(images: Tensor) -> Tensor:
-    """Levels stay 0 to 255: the first batch norm scales them, and export folds that away."""
-    return images.permute(0, 3, 1, 2).float()
+    """Centred levels. The first batch norm scales them, and export folds that away."""
+    # TensorRT can do nothing with uint8 but cast it.
+    return images.float().permute(0, 3, 1, 2) - MIDDLE_LEVEL
 
 
 class DetectionNetwork(Network):
