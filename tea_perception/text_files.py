@@ -33,7 +33,10 @@ def parse_yaml(text: str, origin: str, *, scalars_as_text: bool = False) -> Any:
     except yaml.MarkedYAMLError as error:
         line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
         cause = " ".join(filter(None, (error.context, error.problem)))
-        raise InputError(f"{origin} is not valid YAML{line} ({cause}); correct it.") from error
+        raise InputError(
+            f"{origin} is not valid YAML{line} ({cause}); correct that line or the one above, "
+            "with plain spaces to indent and after colons."
+        ) from error
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         cause = str(error).partition("\n")[0]
         raise InputError(f"{origin} is not valid YAML ({cause}); save it as UTF-8 YAML.") from error

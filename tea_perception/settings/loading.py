@@ -57,9 +57,10 @@ def validated(values: Mapping[str, Any]) -> Settings:
 
 def read_parameters(path: Path) -> dict[str, Any]:
     """The settings that a ROS parameter file or a plain mapping gives, with their real types."""
-    document = read_yaml(path, scalars_as_text=True) or {}
+    document = read_yaml(path, scalars_as_text=True)
+    # An empty file is refused too: a failed copy must not switch a robot's reach limits off.
     if not isinstance(document, dict):
-        raise InputError(f"'{path}' is not a parameter file; write one `name: value` a line.")
+        raise InputError(f"'{path}' holds no settings; write one `name: value` a line.")
     values: dict[str, Any] = {}
     sections_by_name: dict[str, str] = {}
     try:

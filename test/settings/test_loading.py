@@ -40,7 +40,7 @@ def test_each_form_of_file_gives_the_same_settings(load, text):
 
 
 def test_later_sources_win(load):
-    assert load("# nothing").min_score == Settings().min_score
+    assert load("loop: true").min_score == Settings().min_score
     assert load(ROS_FILE, "min_score=0.6", min_score=None).min_score == 0.6
     assert load(ROS_FILE, "min_score=0.6", min_score=0.7).min_score == 0.7
 
@@ -53,7 +53,7 @@ def test_a_whole_number_serves_as_a_float_and_the_reverse(load):
 @pytest.mark.parametrize("name", ["no", "010", "1e3", "2024-05-01", "12:30", "茶园 a=b"])
 def test_text_stays_text(load, name):
     assert load(f"source: {name}").source == name
-    assert load("", f"source={name}").source == name
+    assert load(ROS_FILE, f"source={name}").source == name
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,9 @@ def test_set_takes_values_as_typed(assignment, value):
         ("arm_driver:\n  ros__parameters: {speed: 1}", "no section is for"),
         ("new_thing: 1\nsettings_version: 2", "format version 2.*upgrade"),
         ("a:\n\tb: 1", "not valid YAML at line 2"),
-        ("- min_score", "not a parameter file"),
+        ("- min_score", "holds no settings"),
+        ("", "holds no settings"),
+        ("a:\xa01\nb: 2", "line 2.*plain spaces"),
         ("min_score: 0.5".encode("utf-16"), "save it as UTF-8"),
         pytest.param("#" * (2**20 + 1), "larger than 1 MB", id="huge"),
         ("zed_rate_hz: 60", "zed_rate_hz cannot be 60 at HD1080; make it 15 or 30"),
