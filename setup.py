@@ -1,4 +1,4 @@
-"""The share folder, which setup.cfg cannot list recursively. The rest is in setup.cfg."""
+"""What setup.cfg cannot hold; the rest is there."""
 
 from pathlib import Path
 
@@ -13,6 +13,7 @@ SHIPPED = [
 ]
 
 setup(
+    python_requires=">=3.10",  # from setup.cfg it becomes an object that colcon cannot read
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/tea_perception"]),
         (SHARE, ["package.xml"]),
