@@ -7,7 +7,7 @@ from tea_perception.batch import Array
 from tea_perception.geometry import unit
 from tea_perception.picking.patches import COLUMNS, ROWS, Patches
 
-_END_SHARE = 0.06
+_END_SHARE = _STEM_SHARE = 0.06
 
 
 def main_contour(masks: Array, weights: Array, share: float = 1.0) -> Array:
@@ -22,21 +22,28 @@ def main_contour(masks: Array, weights: Array, share: float = 1.0) -> Array:
     return masks & (piece_weights >= share * piece_weights.max(1, keepdims=True))
 
 
-def contour_ends(patches: Patches, masks: Array, up_uv: Array) -> tuple[Array, Array]:
-    """The base and the tip: the ends of each mask's major axis, told apart by `up_uv`."""
+def contour_ends(
+    patches: Patches, masks: Array, by_color: Array, up_uv: Array
+) -> tuple[Array, Array]:
+    """The base and the tip: the ends of each mask's major axis, told apart by `up_uv`.
+
+    The depth filter drops thin stems, so the axis is followed on through `by_color`.
+    """
     points = np.stack([patches.u, patches.v], -1)
 
     def mean_of(chosen: Array) -> Array:
         return (chosen[:, None] @ points)[:, 0] / np.maximum(chosen.sum(1), 1)[:, None]
 
-    offsets = (points - mean_of(masks)[:, None]) * masks[..., None]
-    spread = offsets.transpose(0, 2, 1) @ offsets
+    offsets = points - mean_of(masks)[:, None]
+    spread = (offsets * masks[..., None]).transpose(0, 2, 1) @ offsets
     # An open shoot is as wide as it is long, and then gravity knows its axis better.
     upright = up_uv[:, :, None] * up_uv[:, None]
     spread += 0.5 * np.trace(spread, axis1=1, axis2=2)[:, None, None] * upright
     axes = np.linalg.eigh(spread)[1][..., 1]
     axes = unit(axes * np.where((axes * up_uv).sum(1) < 0, -1, 1)[:, None])
     along = (offsets @ axes[..., None])[..., 0]
-    low, high = along.min(1, keepdims=True), along.max(1, keepdims=True)
+    across = np.abs(offsets @ (axes[:, ::-1] * (1, -1))[..., None])[..., 0]
+    masks = masks | (by_color & (across < _STEM_SHARE * np.ptp(along, axis=1)[:, None]))
+    low, high = (along * masks).min(1, keepdims=True), (along * masks).max(1, keepdims=True)
     reach = _END_SHARE * (high - low)
     return mean_of(masks & (along <= low + reach)), mean_of(masks & (along >= high - reach))

@@ -19,8 +19,9 @@ _BIAS_SHARE = 0.35
 _PIXELS_PER_INDEPENDENT_DEPTH = 4
 #: How far leaves stand off the axis, as a share of the shoot's size.
 _LEAF_SCATTER = 0.07
-#: A camera measures the near side of a bud or stem.
-_SURFACE_TO_AXIS_M = 0.0018
+_RADIUS_M = 0.0013
+#: The depth error to expect where the whole shoot lies off its fitted line.
+_ASTRAY_SIGMA_M = 0.014
 _TYPICAL_LENGTH_M, _LOG_LENGTH_SPREAD = 0.026, 0.36
 _LEAN_RAD, _LEAN_WITHOUT_GRAVITY_RAD = 0.27, 0.6
 _USUAL_UP = unit(np.array([0.0, -1.0, -0.8]))
@@ -82,17 +83,26 @@ def lift(frame: Frame, traces: Traces, depth_sigma_m: float) -> Lifted:
     belief = np.exp(belief - belief.max(1, keepdims=True))
     belief /= belief.sum(1, keepdims=True)
     surface_m = dot(belief, cut_depths_m)
-    cut_depth_m = surface_m + _SURFACE_TO_AXIS_M
     shoots_m = (belief[:, None] @ spans_m)[:, 0]
+    axes = unit(shoots_m)
+    # A camera measures a bud's near side, which is farther from its axis in a slanting view.
+    sideways = np.sqrt(np.maximum(1 - dot(axes, unit(cut_rays)) ** 2, 0.3**2))
+    cut_depth_m = surface_m + _RADIUS_M / sideways
+
+    # Where much of the shoot lies off the line, the line may belong to a leaf.
+    line_m = surface_m[:, None] + shoots_m[:, 2:] * traces.along
+    astray = np.abs(traces.depth_m - line_m) > (0.004 + sigma_m)[:, None]
+    astray_share = (astray & traces.witnesses).sum(1) / np.maximum(traces.witnesses.sum(1), 1)
 
     bias_m = np.sqrt(_BIAS_SHARE) * sigma_m
     depth_m2 = body_m2 + bias_m**2 + dot(belief, (cut_depths_m - surface_m[:, None]) ** 2)
+    depth_m2 += (_ASTRAY_SIGMA_M * astray_share) ** 2
     across_m2 = (traces.cut_sigma_px * cut_depth_m / camera.fx) ** 2
     covariances = depth_m2[:, None, None] * cut_rays[:, :, None] * cut_rays[:, None]
     covariances += across_m2[:, None, None] * np.diag([1, 1, 0.5])
     return Lifted(
         cut_m=cut_rays * cut_depth_m[:, None],
-        axes=unit(shoots_m),
+        axes=axes,
         lengths_m=np.sqrt(dot(shoots_m, shoots_m)),
         covariances=covariances,
         bias_sigmas_m=bias_m * np.sqrt(dot(cut_rays, cut_rays)),

@@ -62,4 +62,4 @@ def trace(frame: Frame, detections: Detections) -> Traces:
         along[row] = (downward.max() - downward[chosen]) / np.ptp(downward)
         depth_m[row], weights[row] = steps.depth_m[steps.contour][chosen], 1
     sigma_px = 0.2 * (detections.boxes_xyxy[:, 2:] - detections.boxes_xyxy[:, :2]).max(1)
-    return Traces(cut_uv, tip_uv, sigma_px, along, depth_m, weights, reasons)
+    return Traces(cut_uv, tip_uv, sigma_px, along, depth_m, weights, weights > 0, reasons)

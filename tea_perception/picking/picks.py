@@ -12,7 +12,7 @@ REJECTION_REASONS = {
     "at_border": "The image border cuts the shoot.",
     "no_depth": "Too little of the shoot has valid depth.",
     "no_contour": "Nothing in the box separates from its background.",
-    "hidden": "Something covers the cut point, or the contour does not reach it.",
+    "hidden": "Something nearer covers the cut point.",
     "impossible_size": "At this depth the shoot would be too short or too long.",
     "uncertain": "The position is too uncertain to cut at.",
     "duplicate": "A better detection gave the same cut point.",

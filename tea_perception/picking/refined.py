@@ -21,6 +21,7 @@ _CORE = (np.exp(-0.5 * (ACROSS / 0.22) ** 2) * ((ALONG > -0.06) & (ALONG < 0.95)
 )
 _NEAR_AXIS = (_CORE + np.float32(0.03)) * (1 - ALONG / 4)
 _BOX_MIDDLE = np.exp(-0.5 * (ACROSS**2 + (2 * ALONG - 1) ** 2) / 0.6**2).astype(np.float32)
+_IN_BOX = (np.abs(ACROSS) < 0.85) & (np.abs(ALONG - 0.5) < 0.5)
 _AT_CUT = (np.abs(ACROSS) < 0.2) & (np.abs(ALONG) < 0.11)
 _MIN_DEPTH_SHARE = 0.12
 _COVER_M = 0.025
@@ -59,9 +60,10 @@ def with_ends(frame: Frame, detections: Detections) -> Detections:
         x0, y0, x1, y1 = (detections.boxes_xyxy[lacking] - 0.5).T
         bottom_uv, top_uv = (np.column_stack([(x0 + x1) / 2, y]) for y in (y1, y0))
         patches = sample_patches(frame, bottom_uv, top_uv, 0.6 * (x1 - x0))
-        contour = segment(frame, patches, _sizes_px(detections.boxes_xyxy[lacking]), False).contour
+        segments = segment(frame, patches, _sizes_px(detections.boxes_xyxy[lacking]), False)
+        contour, in_box = segments.contour, segments.by_color & _IN_BOX
         up, rays = up_in_camera(frame), frame.intrinsics.back_project(top_uv, np.ones(len(x0)))
-        ends = contour_ends(patches, contour, unit(up[:2] - rays[:, :2] * up[2]))
+        ends = contour_ends(patches, contour, in_box, unit(up[:2] - rays[:, :2] * up[2]))
         for points, given, found in zip((cut_uv, tip_uv), (has_cut, has_tip), ends, strict=True):
             found[~contour.any(1)] = np.nan
             points[~given] = found[~given[lacking]]
@@ -88,19 +90,21 @@ def trace(frame: Frame, detections: Detections) -> Traces:
     weights = (segments.contour & has_depth) * _NEAR_AXIS
     in_front = patches.depth_m[:, _AT_CUT] < segments.centres_m[:, None] - _COVER_M
     has_ends = np.isfinite(detections.cut_uv + detections.tip_uv).all(1)
+    shapeless = ~has_ends | ~segments.by_color.any(1)
+    too_sparse = weights.sum(1) <= _MIN_DEPTH_SHARE * (segments.by_color @ _NEAR_AXIS)
     faults = {
-        "no_depth": has_ends & ~has_depth.any(1),
-        "no_contour": ~has_ends | ~segments.by_color.any(1),
+        "no_depth": np.where(shapeless, has_ends & ~has_depth.any(1), too_sparse),
+        "no_contour": shapeless,
         "hidden": in_front.mean(1) > 0.7,
     }
-    too_sparse = weights.sum(1) <= _MIN_DEPTH_SHARE * (segments.by_color @ _NEAR_AXIS)
-    reasons = np.select([*faults.values(), too_sparse], [*faults, "no_depth"], ACCEPTED)
+    reasons = np.select(list(faults.values()), list(faults), ACCEPTED)
     return Traces(
         detections.cut_uv,
         detections.tip_uv,
         detections.cut_sigma_px,
         np.broadcast_to(ALONG, weights.shape),
-        np.where(weights > 0, patches.depth_m, 0),
+        np.where(has_depth, patches.depth_m, 0),
         weights,
+        segments.by_color & has_depth & (_CORE > 0.7),
         reasons,
     )

@@ -11,8 +11,9 @@ ACCEPTED = ""
 class Traces(Batch):
     """Each shoot's two ends, and K weighted depth samples of its body.
 
-    `along` places a sample between the cut point (0) and the tip (1). A sample with no weight
-    has a depth of 0. Only rows whose reason is `ACCEPTED` need hold numbers.
+    `along` places a sample between the cut point (0) and the tip (1). A hole has a depth of 0
+    and no weight. `witnesses` marks the samples that ought to lie on the fitted line, whether or
+    not they took part in the fit. Only rows whose reason is `ACCEPTED` need hold numbers.
     """
 
     cut_uv: Array
@@ -21,4 +22,5 @@ class Traces(Batch):
     along: Array
     depth_m: Array
     weights: Array
+    witnesses: Array
     reasons: Array

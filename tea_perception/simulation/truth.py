@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from tea_perception.batch import Array, Batch
 from tea_perception.detection.detections import Detections
 
@@ -28,4 +30,6 @@ class Truth(Batch):
         """What a perfect detector would give."""
         seen = self[self.inside & (self.visible_share >= min_visible)]
         boxes = Detections.from_boxes(seen.boxes_xyxy, grades=seen.grades)
-        return replace(boxes, cut_uv=seen.cut_uv, tip_uv=seen.tip_uv)
+        return replace(
+            boxes, cut_uv=seen.cut_uv, tip_uv=seen.tip_uv, cut_sigma_px=np.ones(len(seen))
+        )
