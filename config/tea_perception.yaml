@@ -82,8 +82,9 @@
     pose_sigma_m: 0.0005
     # The tracking frame's error for each metre that the camera moves. (m/m; from 0 to 0.2)
     odometry_drift: 0.003
-    # The largest standard deviation of a target, before its sway is added. (m; from 0.0005 to 0.1)
-    max_sigma_m: 0.006
+    # The largest standard deviation of a target in any direction, sway included. (m; from 0.0005 to
+    # 0.1)
+    max_sigma_m: 0.005
     # The largest swing from the centre. (m; from 0.001 to 0.05)
     max_sway_m: 0.009
     # When most shoots shift the same way by more than this, all are withheld. (m; from 0.002 to

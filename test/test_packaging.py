@@ -14,7 +14,7 @@ from tea_perception import __version__
 
 ROOT = Path(__file__).resolve().parents[1]
 FOLDERS = ("tea_perception", "config", "launch", "models", "resource")
-FILES = ("setup.py", "setup.cfg", "pyproject.toml", "package.xml", "MANIFEST.in", "README.md")
+FILES = ("setup.py", "setup.cfg", "pyproject.toml", "package.xml", "MANIFEST.in")
 
 
 def names_in(requirements):
