@@ -69,7 +69,9 @@ class OutputFolder:
     ) -> None:
         shutil.rmtree(self.draft, ignore_errors=True)
         _remove_if_empty(self._made_folders)
-        if isinstance(error, OSError):
+        if isinstance(error, OSError) and Path(error.filename or self.path).is_relative_to(
+            self.path
+        ):
             raise self._unwritable(error) from None
 
     def publish(self, command: str, summary: dict[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,9 @@ from tea_perception.batch import Array
 from tea_perception.frame import Frame
 from tea_perception.report.overlay import shrunk
 
-_DEPTH_SIDE_PX = 640
+_DEPTH_SIDE_PX = 700
+_FAR_AND_NEAR_GREY = (15, 190)
+_HOLE_BGR = (30, 20, 130)
 _TILE_SIDE_PX = 112
 _JPEG_BLOCK_PX = 16
 _SHEET_WIDTH_PX = 2048
@@ -29,19 +31,21 @@ def jpeg_url(image: Array, max_bytes: int, quality: int = 82) -> str:
 
 
 def depth_picture(frame: Frame) -> tuple[Array, list[float] | None]:
-    """Near is bright and holes are black. Also the metres at the two ends of the scale."""
+    """Near is bright and holes are red. Also the metres at the two ends of the scale."""
     height, width = frame.color.shape[:2]
     step = math.ceil(max(height, width) / _DEPTH_SIDE_PX)
     u, v = np.arange(width)[None, ::step], np.arange(height)[::step, None]
     depth_m = frame.depth_m_at(u, v)
     valid = np.isfinite(depth_m)
+    picture = np.full((*depth_m.shape, 3), _HOLE_BGR, np.uint8)
     if not valid.any():
-        return np.zeros((*depth_m.shape, 3), np.uint8), None
-    near_m, far_m = np.percentile(depth_m[valid][::17], [1, 95]).tolist()
-    nearness = np.nan_to_num((far_m - depth_m) * (255 / max(far_m - near_m, 1e-3))).clip(0, 255)
-    picture = cv2.applyColorMap(nearness.astype(np.uint8), cv2.COLORMAP_VIRIDIS)
-    picture[~valid] = 0
-    return picture, [round(near_m, 3), round(far_m, 3)]
+        return picture, None
+    near_m, far_m = np.percentile(depth_m[valid][::17], [1, 90]).tolist()
+    # Inverse depth spends the greys on the canopy, not on the ground behind it.
+    ends = (1 / (far_m + 1e-3), 1 / near_m)
+    greys = np.interp(1 / depth_m, ends, _FAR_AND_NEAR_GREY)
+    np.copyto(picture, np.nan_to_num(greys).astype(np.uint8)[..., None], where=valid[..., None])
+    return picture, [round(near_m, 2), round(far_m, 2)]
 
 
 def contact_sheet(tiles: list[Array]) -> tuple[Array, list[list[int]]]:

@@ -137,7 +137,8 @@ class _Run:
         self._timeline.add(result, time_s)
         self._map.add(frame, result, time_s)
         if not self.warnings and "scene_moving" in result.withheld.reasons.tolist():
-            self.warnings += filter(None, [self._pipeline.locator.keeper.status().warning])
+            warning = self._pipeline.locator.keeper.status().warning
+            self.warnings.append(f"First at {time_s:.1f} s: {warning}")
         if self._samples.wants(index):
             self._sample(index, time_s, frame, result)
         elif not self._samples.kept:

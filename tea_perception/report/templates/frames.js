@@ -11,8 +11,10 @@ function showSample(sample) {
   viewer.shoot = visibleShoots()[0];
   byId("frame-title").textContent =
     `frame ${sample.index + 1} at ${seconds(sample.time_s)} · ${sample.size.join(" × ")}`;
-  [...byId("film").children].forEach((button, at) =>
-    button.setAttribute("aria-current", data.samples[at] === sample));
+  const film = byId("film");
+  const current = film.children[data.samples.indexOf(sample)];
+  for (const button of film.children) button.setAttribute("aria-current", button === current);
+  film.scrollLeft = current.offsetLeft - film.offsetLeft - (film.clientWidth - current.offsetWidth) / 2;
   drawViewer();
 }
 
@@ -37,7 +39,7 @@ function drawViewer() {
   byId("show-depth").setAttribute("aria-pressed", depth);
   const range = sample.depth_range_m;
   byId("depth-scale").textContent = !depth ? ""
-    : range ? `yellow ${range[0]} m, violet ${range[1]} m, black none` : "no valid depth";
+    : range ? `light ${range[0]} m, dark ${range[1]} m, red no depth` : "no valid depth";
   drawOutcomes();
   drawShoot();
 }

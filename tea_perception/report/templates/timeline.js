@@ -5,7 +5,7 @@ function drawTimeline() {
   const line = data.timeline;
   const chart = byId("timeline");
   const bins = line.used.map((_, bin) => bin);
-  const [left, right, top, bottom] = [40, chart.clientWidth - 12, 10, chart.clientHeight - 40];
+  const [left, right, top, bottom] = [40, Math.max(chart.clientWidth - 20, 140), 10, chart.clientHeight - 40];
   const binWidth = (right - left) / bins.length;
   const x = (bin) => left + (bin + 0.5) * binWidth;
   const most = Math.max(4, ...SERIES.flatMap((series) => line[series]));
@@ -34,11 +34,14 @@ function drawTimeline() {
       "stroke-width": usable.length > 1 ? 2 : 9, "stroke-linecap": "round", "stroke-linejoin": "round",
     }));
   }
-  let free = left;
-  for (const bin of usable) {
-    if (x(bin) < free || x(bin) > right - 24) continue;
-    marks.push(svg("text", { x: x(bin), y: bottom + 34, "text-anchor": "middle" }, seconds(line.time_s[bin])));
-    free = x(bin) + 110;
+  const [first, last] = [usable[0], usable.at(-1)].map((bin) => line.time_s[bin]);
+  const tick = roundStep(Math.max(0.01, (last - first) * Math.max(90 / (right - left), 2 / usable.length)));
+  for (let n = Math.ceil(first / tick); n * tick <= last; n++) {
+    const bin = nearest(usable, (each) => Math.abs(line.time_s[each] - n * tick));
+    // A gap in the recording has no frames, and so gets no ticks.
+    if (Math.abs(line.time_s[bin] - n * tick) > tick / 5) continue;
+    const time = Number((n * tick).toFixed(2));
+    marks.push(svg("text", { x: x(bin), y: bottom + 34, "text-anchor": "middle" }, `${time} s`));
   }
   const sampleX = (sample) => x((sample.index + 0.5) / line.span - 0.5);
   for (const sample of data.samples) {
