@@ -10,10 +10,12 @@ from support import field
 from tea_perception.evaluation.marked_shoots import read_marked_shoots
 
 # A laptop has neither ROS nor the ZED SDK nor PyTorch.
-LAPTOP = (
-    "import sys; sys.modules.update(rclpy=None, pyzed=None, torch=None); "
-    "from tea_perception.cli.main import main; main()"
-)
+LAPTOP = """
+import sys
+from tea_perception.cli.main import app
+assert not app(standalone_mode=False)
+assert not {"rclpy", "pyzed", "torch"} & set(sys.modules)
+"""
 
 
 def test_two_processes_write_the_same_bytes(tmp_path):
