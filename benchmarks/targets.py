@@ -65,9 +65,8 @@ def main() -> None:
     if minutes:
         parts = (np.array_split(x, 6) for x in drive(11, 6, minutes * 60 * RATE_HZ))
         for part, (seconds, counts, resident) in enumerate(zip(*parts, strict=True), 1):
-            print(
-                f"To minute {part * minutes / 6:.0f}: {summary(seconds, counts)}; {resident[-1] / 1e6:.0f} MB"
-            )
+            memory = f"{resident[-1] / 1e6:.0f} MB"
+            print(f"To minute {part * minutes / 6:.0f}: {summary(seconds, counts)}; {memory}")
 
 
 if __name__ == "__main__":

@@ -75,7 +75,8 @@ class Audit:
         median_mm, tail_mm = 1000 * np.percentile(errors_m, [50, 95])
         return [
             f"Error of {len(errors_m)} targets: median {median_mm:.1f} mm, 95th percentile "
-            f"{tail_mm:.1f} mm; axis median {np.median(off_deg):.1f}, mean {off_deg.mean():.1f} deg",
+            f"{tail_mm:.1f} mm",
+            f"Axis error: median {np.median(off_deg):.1f}, mean {off_deg.mean():.1f} degrees",
             f"Id switches: {share(*self.id_switches)}",
             f"Inside their 95% ellipsoid: {np.mean(distances < _ELLIPSOID_95):.0%} of targets, "
             f"{np.mean(np.array(self._pick_distances) < _ELLIPSOID_95):.0%} of picks",

@@ -24,6 +24,7 @@ class Measurements(Batch):
 
     positions_m: Array
     rays: Array
+    ranges_m: Array
     along_variances: Array
     across_variances: Array
     bias_sigmas_m: Array
@@ -39,14 +40,16 @@ def measure(picks: Picks, camera: Intrinsics, tracking_from_camera: Array) -> Me
     picks = _sound(picks)
     metres_per_px = picks.positions_m[:, 2:] / camera.fx
     extents_m = (picks.boxes_xyxy - picks.pixel_uv[:, [0, 1, 0, 1]]) * metres_per_px
+    ranges_m = np.linalg.norm(picks.positions_m, axis=1)
     picks = picks.transformed(tracking_from_camera)
-    rays = geometry.unit(picks.positions_m - tracking_from_camera[:3, 3])
+    rays = (picks.positions_m - tracking_from_camera[:3, 3]) / ranges_m[:, None]
     along = np.einsum("ni,nij,nj->n", rays, picks.covariances, rays)
     across = np.maximum(np.einsum("nii->n", picks.covariances) - along, _LEAST_VARIANCE)
     passing = np.maximum(along - picks.bias_sigmas_m**2, _LEAST_VARIANCE)
     return Measurements(
         picks.positions_m,
         rays,
+        ranges_m,
         picks.bias_sigmas_m**2 + passing,
         across,
         picks.bias_sigmas_m,
@@ -79,5 +82,5 @@ def _sound(picks: Picks) -> Picks:
             picks.bias_sigmas_m,
         ]
     )
-    sound = (np.abs(numbers) < 1e6).all(1) & (picks.positions_m[:, 2] > 0)
+    sound = (np.abs(numbers) < 1e6).all(1) & (picks.positions_m[:, 2] > 1e-3)
     return picks if sound.all() else picks[sound]

@@ -119,7 +119,9 @@ class Tracker:
         tracks.streaks[rows] = 0
         camera_from_tracking = geometry.invert(tracking_from_camera)
         points_m = geometry.move_points(camera_from_tracking, tracks.positions_m[rows])
-        missing = rows[in_clear_view(frame, points_m, tracks.extents_m[rows])]
+        missing = rows[
+            in_clear_view(frame, points_m, tracks.extents_m[rows], tracks.ranges_m[rows])
+        ]
         longest_s = settings.lost_after_s / (_LEAST_MISSING_FRAMES - 0.5)
         tracks.missing_s[missing] += min(step_s, longest_s)
         return int(np.count_nonzero(tracks.frames_unseen[missing] == 0))

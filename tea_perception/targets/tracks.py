@@ -54,6 +54,7 @@ class Tracks(Batch):
     last_m: Array
     last_rays: Array
     extents_m: Array
+    ranges_m: Array
     seen_s: Array
     frames_unseen: Array
     #: Time since then in which the shoot should have been visible.
@@ -152,7 +153,7 @@ class Tracks(Batch):
         sides = np.where(self.confirmed[rows, None], self.sides[rows], new.sides)
         self.sides[rows] = geometry.perpendicular(sides, axes)
         self.last_m[rows], self.last_rays[rows] = new.positions_m, new.rays
-        self.extents_m[rows] = new.extents_m
+        self.extents_m[rows], self.ranges_m[rows] = new.extents_m, new.ranges_m
 
     def start_afresh(self, rows: Array) -> None:
         """Forget the measurements, but not which shoot is which."""

@@ -13,12 +13,14 @@ _PROBE_SHARES = np.array([0.1, 0.5])[:, None, None]
 _CORNERS = np.array([[0, 1], [2, 1], [0, 3], [2, 3]])
 _COVERED_SHARE = 0.35
 _HOLE_SHARE = 0.75
+_PROVEN_RANGE_RATIO = 1.4
 
 
-def in_clear_view(frame: Frame, points_m: Array, extents_m: Array) -> Array:
+def in_clear_view(frame: Frame, points_m: Array, extents_m: Array, last_ranges_m: Array) -> Array:
     """For cut points in the optical frame: the whole shoot is in the image, and nothing covers it.
 
-    An arm close to a stereo camera leaves a hole in the depth, so a hole counts as cover.
+    An arm close to a stereo camera leaves a hole in the depth, so a hole counts as cover. A wrist
+    camera passes the limits of its focus and its detector, so the range must be a proven one.
     """
     camera = frame.intrinsics
     depths_m = np.maximum(points_m[:, 2:], 1e-3)
@@ -31,4 +33,7 @@ def in_clear_view(frame: Frame, points_m: Array, extents_m: Array) -> Array:
     probes_uv = cut_uv[:, None] + _PROBE_SHARES * to_corners_px[:, None]
     seen_m = frame.depth_m_at(probes_uv[..., 0], probes_uv[..., 1]).reshape(-1, 2 * len(_CORNERS))
     covered = (seen_m < depths_m - _IN_FRONT_M).mean(1) > _COVERED_SHARE
-    return inside & (points_m[:, 2] > 0) & ~covered & (np.isnan(seen_m).mean(1) <= _HOLE_SHARE)
+    covered |= np.isnan(seen_m).mean(1) > _HOLE_SHARE
+    ratios = np.linalg.norm(points_m, axis=1) / last_ranges_m
+    proven = (ratios < _PROVEN_RANGE_RATIO) & (ratios > 1 / _PROVEN_RANGE_RATIO)
+    return inside & (points_m[:, 2] > 0) & ~covered & proven

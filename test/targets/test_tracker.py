@@ -2,9 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 from support.targets import DEPTH_BIAS_M, Rig, flat_depth, grid
 
 from tea_perception import geometry
+from tea_perception.frame import CameraPose
 
 NONE = slice(0)
 NO_POSE = {"target_frame": "", "tracking_frame": ""}
@@ -72,6 +74,48 @@ def test_a_target_survives_behind_the_arm(arm_depth_m):
     ids = rig.step(5).ids.tolist()
     assert rig.step(60, seen=NONE, depth=flat_depth(arm_depth_m)).ids.tolist() == ids
     assert rig.step().ids.tolist() == ids
+
+
+def test_a_target_survives_a_wrist_camera_that_comes_too_close_to_detect_it():
+    rig = Rig([[0, 0, 0]])
+    rig.step(5)
+    for _ in range(20):
+        frame, picks = rig.see(seen=NONE)
+        close = geometry.transform_from([0, 0, 0.15], [1, 0, 0, 0])
+        frame = replace(frame, pose=CameraPose(close, close))
+        assert len(rig.keeper.update(frame, picks, rig.settings)[0]) == 1
+
+
+def test_declared_odometry_drift_keeps_a_slipping_wheel_out_of_the_depth():
+    errors_m = []
+    for drift in (0.003, 0.03):
+        rig = Rig([[0.2, 0, 0]], odometry_drift=drift)
+        rig.speed_m_s = 0.2
+        for _ in range(30):
+            rig.shoots_m[0, 0] += 0.03 * rig.speed_m_s / 15
+            targets = rig.step()
+        errors_m.append(np.linalg.norm(rig.nearest(targets)[1]))
+    assert errors_m[1] < 0.003 < errors_m[0]
+
+
+def test_a_track_that_began_on_a_leaf_moves_to_its_shoot_and_keeps_its_id():
+    rig = Rig([[0, 0, 0]])
+    ids = rig.step(5, offsets_m=np.array([0, 0, 0.05])).ids
+    assert len(rig.step(2)) == 0
+    targets = rig.step(8)
+    assert (targets.ids.tolist(), rig.reasons) == (ids.tolist(), [])
+    assert np.abs(targets.positions_m).max() < 1e-6
+
+
+def test_views_from_several_places_correct_an_axis_that_each_sees_only_from_the_side():
+    rig, upright = Rig([[0.3, 0.15, 0]]), np.array([0.0, 0.0, 1.0])
+    rig.speed_m_s = 0.3
+    for _ in range(30):
+        ray = geometry.unit(rig.shoots_m[0] - (rig.x_m + 0.02, 0, 0.45))
+        seen_axis = geometry.unit(upright - 0.5 * ray)
+        targets = rig.step(axes=seen_axis)
+    axis = Rotation.from_quat(targets.orientations_xyzw[0]).apply(upright)
+    assert geometry.angles_deg(axis, upright) < 3 < 10 < geometry.angles_deg(seen_axis, upright)
 
 
 def test_a_target_that_is_gone_is_withheld_and_then_forgotten():
