@@ -28,7 +28,11 @@ def train(
     minutes: Annotated[float | None, _option("Train this long. [default: 15]")] = None,
     steps: Annotated[int | None, _option("Train this many steps, not for a time.")] = None,
     network: Annotated[
-        str | None, _option("narrow (the default), yolov4, yolov4-lighted or mobilenetv4.")
+        str | None,
+        _option(
+            "narrow (the default), yolov4, yolov4-lighted or mobilenetv4; for the method mdy7, "
+            "deeplab, yolov7 or yolov7-direct."
+        ),
     ] = None,
     attention: Annotated[str | None, _option("none, se, eca, cbam or icbam (the default).")] = None,
     width: Annotated[float | None, _option("Scales the channels. [default: 1]")] = None,

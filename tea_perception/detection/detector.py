@@ -1,5 +1,6 @@
 """A colour image to detections: fit, run, decode, map back, suppress duplicates."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,12 +10,13 @@ import numpy as np
 from tea_perception.batch import Array
 from tea_perception.detection.detections import Detections
 from tea_perception.detection.fitting import Fitted
-from tea_perception.detection.layout import Layout, ShootsLayout
+from tea_perception.detection.layout import Layout, OwnInput, ShootsLayout
 from tea_perception.detection.model_info import METADATA_KEY
 from tea_perception.detection.runtime import Network
 from tea_perception.detection.ultralytics_layout import UltralyticsLayout, is_ultralytics
 from tea_perception.errors import InputError
 from tea_perception.resources import resource_path
+from tea_perception.settings import Settings
 from tea_perception.settings.detection import DetectionSettings
 
 SHIPPED_MODEL = "models/tea_shoots.onnx"
@@ -24,13 +26,18 @@ _CANDIDATES_PER_DETECTION = 20
 class Detector:
     """Call it with a BGR or BGRA image, from one thread. `min_score` may change between calls."""
 
-    def __init__(self, model_path: Path, settings: DetectionSettings) -> None:
+    def __init__(
+        self,
+        model_path: Path,
+        settings: DetectionSettings,
+        layout_of: Callable[[Network, DetectionSettings], Layout] | None = None,
+    ) -> None:
         self.model_path = model_path
         self.min_score = settings.min_score
         self._settings = settings
         self.network = Network(model_path, settings)
         self.sha256 = self.network.sha256
-        self._layout = _layout_of(self.network, settings)
+        self._layout = (layout_of or _layout_of)(self.network, settings)
         self.info = self._layout.info
         outputs = warm_up(self.network, self._layout)
         if not self._layout.fits(outputs):
@@ -44,18 +51,25 @@ class Detector:
         return self.network.provider
 
     def __call__(self, color: Array) -> Detections:
-        fitted = self._layout.fitting(color)
-        outputs = self.network.run(self._layout.tensor(fitted.image))
-        candidates = in_source_pixels(self._layout.decode(outputs, self.min_score), fitted, color)
+        candidates = self._candidates(color, self.min_score)
         return suppressed(candidates, self._settings.nms_iou, self._settings.max_detections)
 
+    def _candidates(self, color: Array, min_score: float) -> Detections:
+        fitted = self._layout.fitting(color)
+        outputs = self.network.run(self._layout.tensor(fitted.image))
+        return in_source_pixels(self._layout.decode(outputs, min_score), fitted, color)
 
-def load_detector(settings: DetectionSettings) -> Detector:
+
+def load_detector(settings: Settings) -> Detector:
+    if settings.method == "mdy7":
+        from tea_perception.detection.mdy7 import Mdy7Detector  # which builds on this module
+
+        return Mdy7Detector(settings)
     path = Path(settings.model).expanduser() if settings.model else resource_path(SHIPPED_MODEL)
     return Detector(path, settings)
 
 
-def warm_up(network: Network, layout: Layout) -> list[Array]:
+def warm_up(network: Network, layout: Layout | OwnInput) -> list[Array]:
     """Starts the network on a 16:9 frame, ready for every shape that the fitting can give."""
     fitting = layout.fitting
 

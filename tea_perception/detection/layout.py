@@ -47,9 +47,10 @@ class ShootsLayout(OwnInput):
     def __init__(self, network: Network, settings: DetectionSettings) -> None:
         super().__init__(network, settings)
         if self.info.layout != "shoots":
+            output = "a mask" if self.info.layout == "mask" else "picking zones"
             raise InputError(
-                f"The model '{network.path}' gives a {self.info.layout}, not shoots; give a "
-                "shoot detector."
+                f"The model '{network.path}' gives {output}, not shoots; give a shoot detector, "
+                "or choose the method mdy7."
             )
         self._grades = np.array([grade_of(name) for name in self.info.classes])
 

@@ -11,6 +11,7 @@ from tea_perception.errors import InputError
 METADATA_KEY = "tea_perception"
 FORMAT_VERSION = 1
 MAX_INPUT_SIZE = 4096
+LayoutName = Literal["shoots", "mask", "zones"]
 
 
 class ModelInfo(BaseModel):
@@ -19,7 +20,7 @@ class ModelInfo(BaseModel):
     model_config = ConfigDict(frozen=True, extra="allow")
 
     format_version: int = FORMAT_VERSION
-    layout: Literal["shoots", "mask"] = "shoots"
+    layout: LayoutName = "shoots"
     network: str
     input_size: int = Field(ge=8, le=MAX_INPUT_SIZE)
     stride: int = Field(ge=1, le=256)

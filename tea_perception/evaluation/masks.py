@@ -12,6 +12,21 @@ def confusion_matrix(true: Array, predicted: Array, class_count: int = 2) -> Arr
     return np.bincount(cells, minlength=class_count**2).reshape(class_count, class_count)
 
 
+class MaskTally:
+    def __init__(self) -> None:
+        self._confusion = np.zeros((2, 2), np.int64)
+
+    def add(self, true: Array, predicted: Array) -> None:
+        self._confusion += confusion_matrix(true, predicted)
+
+    def figures(self) -> dict[str, float]:
+        """None at all unless some true mask held a shoot, since background alone is easy."""
+        (_, false), (missed, found) = self._confusion.tolist()
+        if not missed + found:
+            return {}
+        return {**mask_scores(self._confusion), "shoot_iou": found / (found + missed + false)}
+
+
 def mask_scores(confusion: Array) -> dict[str, float]:
     """Means over the classes, background included, that are true or predicted somewhere.
 

@@ -7,7 +7,15 @@ import numpy as np
 
 from tea_perception import geometry
 from tea_perception.batch import Array
-from tea_perception.evaluation.points import distances, mean, pair_within, percentile, share
+from tea_perception.detection.zones import picking_zones
+from tea_perception.evaluation.points import (
+    distances,
+    mean,
+    pair_in_boxes,
+    pair_within,
+    percentile,
+    share,
+)
 from tea_perception.picking.picks import Picks, Rejections
 from tea_perception.simulation.truth import Truth
 
@@ -43,7 +51,10 @@ class PickTally:
         self._rejections.update(map(str, rejected.reasons))
         safe = (gaps_m <= _TOOL_TOLERANCE_M).any(1)
         in_range = _in_range(picks.positions_m)
+        _, in_zone = pair_in_boxes(picks.pixel_uv, picking_zones(truth.boxes_xyxy, truth.cut_uv))
         self._counts.update(
+            in_zone=len(in_zone),
+            shoots_in_zone=int(scored[in_zone].sum()),
             shoots=int(scored.sum()),
             shoots_within_tool=int(scored[pair_within(gaps_m, _TOOL_TOLERANCE_M)[1]].sum()),
             picks=len(picks),
@@ -76,10 +87,12 @@ class PickTally:
             "shoots": shoots,
             "shoots_within_5_mm": share(shoots - misses, shoots),
             "shoots_within_10_mm": share(counts["shoots_within_tool"], shoots),
+            "shoots_with_point_in_zone": share(counts["shoots_in_zone"], shoots),
             "misses": misses,
             "misses_by_cause": dict(self._misses.most_common()),
             "picks": picks,
             "picks_within_10_mm": share(counts["safe"], picks),
+            "points_in_zone": share(counts["in_zone"], picks),
             "picks_in_range": counts["in_range"],
             "picks_in_range_within_10_mm": share(counts["safe_in_range"], counts["in_range"]),
             "error_median_mm": percentile(errors_mm, 50),

@@ -19,6 +19,13 @@ def pair_within(gaps: Array, tolerance: float) -> tuple[Array, Array]:
     return rows[kept], columns[kept]
 
 
+def pair_in_boxes(points_uv: Array, boxes_xyxy: Array) -> tuple[Array, Array]:
+    """The most one-to-one pairs of a point and a box that holds it."""
+    low, high = boxes_xyxy[:, :2], boxes_xyxy[:, 2:]
+    offsets = np.abs(2 * points_uv[:, None] - low - high) / np.maximum(high - low, 1e-9)
+    return pair_within(offsets.max(2), 1)
+
+
 def share(part: float, whole: float) -> float | None:
     return float(part / whole) if whole else None
 

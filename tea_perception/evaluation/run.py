@@ -89,7 +89,7 @@ def evaluate(
 
         _refuse_dataset_options(subject)
         scenes = map(benchmark_scene, _followed(range(subject.scenes), subject.scenes, progress))
-        scores = score_scenes(trial, ((frame, view.truth) for frame, view in scenes), tolerance_px)
+        scores = score_scenes(trial, scenes, tolerance_px)
         kind, description = "sim", f"{subject.scenes} unseen scenes"
     elif path.is_dir() and (folders := stills_folders(path)):
         _refuse_dataset_options(subject)

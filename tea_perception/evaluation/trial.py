@@ -10,6 +10,7 @@ import numpy as np
 from tea_perception.batch import Array
 from tea_perception.detection.detections import Detections
 from tea_perception.detection.detector import Detector, load_detector
+from tea_perception.detection.mdy7 import Mdy7Detector
 from tea_perception.evaluation.points import percentile
 from tea_perception.frame import Frame
 from tea_perception.picking.picker import find_picks
@@ -28,6 +29,11 @@ class Ideal:
     points: bool = False
 
 
+def _model_for(method: str, settings: Settings) -> str:
+    """No model serves both mdy7 and another method, so the other side keeps its shipped one."""
+    return settings.model if (method == "mdy7") == (settings.method == "mdy7") else ""
+
+
 class Trial:
     """Methods that use the same model get the same detections, from one run of it."""
 
@@ -36,7 +42,10 @@ class Trial:
     ) -> None:
         # Labels mark the cut point itself, so a deliberate offset from it is no error.
         common = {**settings.model_dump(), "cut_offset_m": 0.0}
-        each = [validated({**common, "method": name}) for name in (settings.method, *other_methods)]
+        each = [
+            validated({**common, "method": name, "model": _model_for(name, settings)})
+            for name in (settings.method, *other_methods)
+        ]
         self.settings = {str(one.method): one for one in each}
         self.first_settings, self.ideal = each[0], ideal
         self.detectors: dict[str, Detector] = {}
@@ -45,6 +54,11 @@ class Trial:
             for method, one in self.settings.items():
                 detector = load_detector(one)
                 self.detectors[method] = by_hash.setdefault(detector.sha256, detector)
+        self.segmenters = {
+            method: detector.segmenter
+            for method, detector in self.detectors.items()
+            if isinstance(detector, Mdy7Detector)
+        }
         self._milliseconds: dict[tuple[str, str], list[float]] = defaultdict(list)
 
     def detect(self, color: Array, *, for_curve: bool = False) -> dict[str, Detections]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import cv2
 import numpy as np
@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from torch.utils.data import IterableDataset, get_worker_info
 
+from tea_perception.datasets.labelled import LabelledImage
 from tea_perception.training.cropping import mosaic, overlaid, random_crop
 from tea_perception.training.examples import Example, Examples
 from tea_perception.training.recolouring import recolour
@@ -63,6 +64,12 @@ class BatchStream(IterableDataset[TrainingBatch]):
     crop_px: int
     batch_size: int
     seed: tuple[int, ...]
+    #: What `can_use` asks of a labelled image, for messages.
+    needs: ClassVar[str] = "a labelled shoot"
+
+    @staticmethod
+    def can_use(image: LabelledImage) -> bool:
+        return True
 
     def __iter__(self) -> Iterator[TrainingBatch]:
         worker = get_worker_info()
@@ -83,5 +90,8 @@ class BatchStream(IterableDataset[TrainingBatch]):
         else:
             crop = crop_from(examples)
             if self.labelled and crop.simulated and random.random() < _OVERLAY_SHARE:
-                crop = overlaid(crop, crop_from(self.labelled))
+                crop = self.overlay(crop, crop_from(self.labelled))
         return Example(recolour(crop.image, random), crop.objects, crop.mask, crop.simulated)
+
+    def overlay(self, simulated: Example, real: Example) -> Example:
+        return overlaid(simulated, real)

@@ -24,7 +24,7 @@ def random_crop(example: Example, size_px: int, random: np.random.Generator) -> 
     if len(findable) and random.random() < 0.5:
         near_shoot = example.objects.outlines_uv[random.choice(findable)].mean(0)
         offset = near_shoot + random.uniform(-0.7, 0.7, 2) * reach - (width / 2, height / 2)
-        centre = (width / 2, height / 2) + offset.clip(-slack, slack)
+        centre = np.array([width, height]) / 2 + offset.clip(-slack, slack)
 
     linear = cv2.getRotationMatrix2D((0, 0), angle_deg, scale)[:, :2]
     linear[0] *= random.choice([-1, 1]) * random.uniform(0.92, 1.08)

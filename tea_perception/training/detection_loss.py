@@ -14,6 +14,10 @@ _PLACES_PER_OBJECT = 5
 _TRUST_IN_LABELS = 0.5
 
 
+def trust_in(batch: TrainingBatch) -> Tensor:
+    return torch.where(batch.simulated, 1.0, _TRUST_IN_LABELS)
+
+
 def _overlaps(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
     """IoU and generalised IoU of boxes, row by row."""
     inner = torch.minimum(a[:, 2:], b[:, 2:]) - torch.maximum(a[:, :2], b[:, :2])
@@ -59,7 +63,7 @@ def detection_losses(found: Predictions, batch: TrainingBatch) -> dict[str, Tens
     count = max(len(images), _PLACES_PER_OBJECT * len(batch.images))
     boxes = batch.boxes_xyxy[images, objects]
     iou, generalised_iou = _overlaps(found.boxes_xyxy[images, places], boxes)
-    trust = torch.where(batch.simulated, 1.0, _TRUST_IN_LABELS)
+    trust = trust_in(batch)
 
     # A score learns how well its box fits, so that the best box of a shoot ranks first.
     wanted = torch.zeros_like(found.score_logits)

@@ -8,11 +8,11 @@ import torch
 from torch.utils.data import DataLoader
 
 from tea_perception.errors import InputError
-from tea_perception.training.batches import BatchStream
 from tea_perception.training.checkpoint import Checkpoint
 from tea_perception.training.examples import Examples, SimulatedExamples
 from tea_perception.training.networks.network import Network
 from tea_perception.training.optimiser import Optimiser
+from tea_perception.training.streams import stream_for
 
 _SAVE_EVERY_S = 60
 
@@ -35,7 +35,7 @@ def train(
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimiser = Optimiser(network, plan.learning_rate)
     optimiser.restore(run.optimiser)
-    stream = BatchStream(
+    stream = stream_for(run.architecture.network)(
         labelled,
         SimulatedExamples(),
         plan.simulated_share,

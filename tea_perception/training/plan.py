@@ -4,7 +4,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-NetworkName = Literal["narrow", "yolov4", "yolov4-lighted", "mobilenetv4"]
+NetworkName = Literal[
+    "narrow", "yolov4", "yolov4-lighted", "mobilenetv4", "deeplab", "yolov7", "yolov7-direct"
+]
 AttentionName = Literal["none", "se", "eca", "cbam", "icbam"]
 
 

@@ -17,9 +17,21 @@ from tea_perception.training.export import export
 from tea_perception.training.loop import train
 from tea_perception.training.networks.catalogue import build_network
 from tea_perception.training.plan import Architecture, Plan
+from tea_perception.training.streams import stream_for
 
 CHECKPOINT_NAME, MODEL_NAME = "model.pt", "model.onnx"
-_SHIPPED = {"narrow": "models/tea_shoots.pt"}
+_SHIPPED = {
+    "narrow": "models/tea_shoots.pt",
+    "deeplab": "models/mdy7_segmenter.pt",
+    "yolov7": "models/mdy7_zones.pt",
+}
+# Where a new network's defaults differ. Stems must be a few pixels wide to be segmented.
+_ZONE_SHAPE = {"attention": "none", "input_size": 1152}
+_SHAPES: dict[str, dict[str, Any]] = {
+    "deeplab": {"attention": "cbam", "input_size": 1152},
+    "yolov7": _ZONE_SHAPE,
+    "yolov7-direct": _ZONE_SHAPE,
+}
 # Weights that already work need smaller steps, and a head that settles before the rest moves.
 _FINE_TUNING = {"learning_rate": 0.002, "frozen_share": 0.1}
 
@@ -31,13 +43,16 @@ def new_checkpoint(options: dict[str, Any], start: Path | None, scratch: bool) -
     resized = shape.keys() - {"network", "input_size"}
     if start and (scratch or resized or "network" in shape):
         raise InputError(
-            "--from fixes the network; leave out --scratch, --network, --attention, --width and --depth."
+            "--from fixes the network; leave out --scratch, --network, --attention, --width and "
+            "--depth."
         )
-    shipped = _SHIPPED.get(shape.get("network", "narrow"))
+    network = shape.get("network", "narrow")
+    shipped = _SHIPPED.get(network)
     if shipped and not (start or scratch or resized):
         start = resource_path(shipped)
     try:
         if start is None:
+            shape = {**_SHAPES.get(network, {}), **shape}
             return Checkpoint(architecture=Architecture(**shape), plan=Plan(**plan))
         parent = Checkpoint.load(start)
         return Checkpoint(
@@ -65,7 +80,14 @@ class TrainingRun:
                     f"'{plan.dataset}' has no labelled shoot in a train split; label some, or "
                     "export the data set with its train split."
                 )
-            used.append(f"{Path(plan.dataset).name} ({len(self.splits['train'])} images)")
+            stream = stream_for(checkpoint.architecture.network)
+            self.splits["train"] = usable = list(filter(stream.can_use, self.splits["train"]))
+            if not any(len(image.labels) for image in usable):
+                raise InputError(
+                    f"No training image of '{plan.dataset}' has {stream.needs}, which this "
+                    "network learns from; label that, or leave the data set out."
+                )
+            used.append(f"{Path(plan.dataset).name} ({len(usable)} images)")
         checkpoint.training_data = list(dict.fromkeys(checkpoint.training_data + used))
         torch.manual_seed(plan.seed)
         self.network = build_network(checkpoint.architecture, pretrained=not checkpoint.weights)

@@ -3,6 +3,7 @@
 from tea_perception.training.networks.narrow import narrow_csp
 from tea_perception.training.networks.network import Network
 from tea_perception.training.networks.yolov4 import Yolov4
+from tea_perception.training.networks.yolov7 import Yolov7
 from tea_perception.training.plan import Architecture
 
 
@@ -20,3 +21,9 @@ def build_network(architecture: Architecture, pretrained: bool = False) -> Netwo
             from tea_perception.training.networks.imagenet import narrow_mobilenet
 
             return narrow_mobilenet(architecture.attention, architecture.width, pretrained)
+        case "deeplab":
+            from tea_perception.training.networks.deeplab import Deeplab
+
+            return Deeplab(architecture.attention, *sizes, pretrained)
+        case "yolov7" | "yolov7-direct":
+            return Yolov7(*sizes)

@@ -39,9 +39,9 @@ def _boxes(centres_uv: Tensor, sizes_px: Tensor) -> Tensor:
 class AnchorHead(nn.Module):
     """YOLOv3's head: three anchors a cell, each with a box, a confidence and one class."""
 
-    classes = ("shoot",)
+    classes: Sequence[str] = ("shoot",)
     has_points = False
-    _ANCHORS_IN_STRIDES = ((2.0, 4.0), (4.0, 4.0), (3.5, 7.0))
+    _ANCHORS_IN_STRIDES: Sequence[tuple[float, float]] = ((2.0, 4.0), (4.0, 4.0), (3.5, 7.0))
 
     def __init__(self, channels: Sequence[int], strides: Sequence[int]) -> None:
         super().__init__()
@@ -67,6 +67,13 @@ class AnchorHead(nn.Module):
             levels.append((centres, strides, boxes.flatten(1, 2), values[..., 4], values[..., 5:]))
         joined = zip(zip(*levels, strict=True), (0, 0, 1, 1, 1), strict=True)
         return Predictions(*(torch.cat(parts, axis) for parts, axis in joined))
+
+
+class ZoneHead(AnchorHead):
+    """Picking zones are small and square."""
+
+    classes = ("picking_zone",)
+    _ANCHORS_IN_STRIDES = ((1.2, 1.2), (2.0, 2.0), (3.2, 3.2))
 
 
 class PointHead(nn.Module):

@@ -1,5 +1,6 @@
 """Backbones with ImageNet weights, from timm."""
 
+import logging
 from typing import Any
 
 import timm
@@ -15,21 +16,25 @@ from tea_perception.training.networks.network import MIDDLE_LEVEL
 class ImagenetBackbone(nn.Module):
     """Takes centred BGR levels, as our own backbones do, and returns feature maps."""
 
+    model: Any
     mean: Tensor
     spread: Tensor
 
     def __init__(self, name: str, pretrained: bool, **options: Any) -> None:
         super().__init__()
+        # It warns that the classifier's weights go unused, which is the intention.
+        logging.getLogger("timm").setLevel(logging.ERROR)
         try:
-            self.model: Any = timm.create_model(name, pretrained, features_only=True, **options)
+            model: Any = timm.create_model(name, pretrained, features_only=True, **options)
         except OSError as error:
             raise InputError(
                 f"The ImageNet weights of '{name}' could not be downloaded from huggingface.co; "
                 "connect once, after which they are cached."
             ) from error
-        self.channels: list[int] = self.model.feature_info.channels()
+        self.model = model
+        self.channels: list[int] = model.feature_info.channels()
         for buffer, key in (("mean", "mean"), ("spread", "std")):
-            levels = torch.tensor(self.model.pretrained_cfg[key]) * 255
+            levels = torch.tensor(model.pretrained_cfg[key]) * 255
             self.register_buffer(buffer, levels[:, None, None], persistent=False)
 
     def forward(self, images: Tensor) -> list[Tensor]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from tea_perception.detection.model_info import LayoutName
 from tea_perception.training.batches import TrainingBatch
 from tea_perception.training.detection_loss import detection_losses
 from tea_perception.training.networks.heads import AnchorHead, PointHead, Predictions
@@ -18,9 +19,11 @@ class Network(nn.Module):
     `forward` gives what the ONNX file gives. `backbone` is the part that training may freeze.
     """
 
-    layout: str
+    layout: LayoutName
     stride: int
     backbone: nn.Module
+    #: The backbone's learning rate over that of the rest.
+    backbone_rate_share = 1.0
 
     @property
     def classes(self) -> Sequence[str]:
@@ -41,7 +44,7 @@ def as_channels(images: Tensor) -> Tensor:
 
 
 class DetectionNetwork(Network):
-    layout = "shoots"
+    layout: LayoutName = "shoots"
     head: AnchorHead | PointHead
 
     @property
