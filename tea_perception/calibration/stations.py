@@ -112,7 +112,7 @@ def _at_rest(view: ColorView, pose: Array, base: str, hand: str) -> bool:
 
 
 def _close(a: Array, b: Array, limits: tuple[float, float]) -> bool:
-    cosine = (np.vdot(a[:3, :3], b[:3, :3]) - 1) / 2
+    cosine = float(np.vdot(a[:3, :3], b[:3, :3]) - 1) / 2
     return math.dist(a[:3, 3], b[:3, 3]) < limits[0] and cosine > math.cos(math.radians(limits[1]))
 
 

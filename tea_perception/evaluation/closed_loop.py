@@ -123,7 +123,7 @@ class Referee:
                 if len(sightings) >= least_frames:
                     centre_m = np.mean([cut_m for _, cut_m in sightings], 0)
                     path_m = (outputs[times_s >= sightings[0][0]] @ np.append(centre_m, 1))[:, :3]
-                    reached = reachable(path_m, self._settings).any(1)
+                    reached = reachable(path_m, self._settings).max(1)
                     if reached.sum() / 10 >= (_STAYING_S if reached[-1] else _PASSING_S):
                         due[shoot_id] = shoot_id in self._picked_m
             return due

@@ -1,5 +1,6 @@
 """How well picks and targets agree with the simulator's truth: errors, covariances and ids."""
 
+import copy
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -29,7 +30,8 @@ class Audit:
         """For results in the simulator's base frame."""
         time_s = (result.stamp_ns - row.start_ns) / 1e9
         base_m, seed = row.odom_from_base(time_s)[:3, 3], row.settings.sim_seed
-        shoots = row.canopy.shoots(base_m[0] - 0.5, base_m[0] + 1.0, time_s)
+        stretch_m = base_m[0] - 0.6, base_m[0] + 1.0
+        shoots = row.canopy.shoots(*stretch_m, time_s)
         tree = cKDTree(shoots.cut_m - base_m)
 
         def compare(positions_m: Array, covariances: Array) -> tuple[Array, Array, Array]:
@@ -50,7 +52,12 @@ class Audit:
 
         # Targets that only wait to come into reach count too, or most of a track would go unseen.
         waiting = withheld[withheld.reasons == "out_of_reach"]
-        gaps_m, nearest = tree.query(np.concatenate([targets.positions_m, waiting.positions_m]))
+        # Ids are matched at rest, since close shoots swing past each other's centres.
+        calm = copy.copy(row.canopy)
+        calm.sway_m = 0.0
+        shoots = calm.shoots(*stretch_m)
+        tracked_m = np.concatenate([targets.positions_m, waiting.positions_m])
+        gaps_m, nearest = cKDTree(shoots.cut_m - base_m).query(tracked_m)
         close = gaps_m <= TOLERANCE_M
         ids = np.append(targets.ids, waiting.ids)[close]
         self._pairs.update(

@@ -87,6 +87,6 @@ def withheld_reasons(
 
 def _in_boxes(positions_m: Array, numbers_m: list[float]) -> Array:
     boxes_m = np.reshape(numbers_m, (-1, 2, 3))
-    return ((positions_m[:, None] >= boxes_m[:, 0]) & (positions_m[:, None] <= boxes_m[:, 1])).all(
-        -1
-    )
+    points_m = positions_m[:, None]
+    inside = (points_m >= boxes_m[:, 0]) & (points_m <= boxes_m[:, 1])
+    return np.asarray(inside.all(-1))

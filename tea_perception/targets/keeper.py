@@ -47,6 +47,7 @@ class TargetKeeper:
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
         self._settings = TargetSettings()
+        self._targets: Targets
         self._start(first_id=1)
 
     def reset(self) -> None:
@@ -66,6 +67,7 @@ class TargetKeeper:
 
         if tracker.displaced:
             places.expire_by(self._time_s + settings.memory_s)
+        places.leave_behind(tracker.resurfaced_ids)
         places.follow(tracks.ids, tracks.positions_m, self._time_s, not tracker.scene_moving)
         picked, misses, _ = places.recall(tracks.ids, tracks.positions_m)
 

@@ -13,8 +13,9 @@ _MEMORY_S = 600.0
 
 @dataclass(frozen=True, eq=False)
 class _Marks(Batch):
-    """One row for each report."""
+    """One row for each report. `ids` are the tracks that bear the marks now."""
 
+    offered_ids: Array
     ids: Array
     positions_m: Array
     picked: Array
@@ -26,18 +27,17 @@ class Places:
     """Positions are in the tracking frame."""
 
     def __init__(self) -> None:
-        self._marks = _Marks(
-            np.empty(0, int), np.empty((0, 3)), np.empty(0, bool), np.empty(0), np.empty(0)
-        )
+        ids = np.empty(0, int)
+        self._marks = _Marks(ids, ids, np.empty((0, 3)), np.empty(0, bool), *np.empty((2, 0)))
 
     def mark(self, track_id: int, position_m: Array, picked: bool, time_s: float) -> None:
-        row = (track_id, position_m, picked, time_s, time_s + _MEMORY_S)
+        row = (track_id, track_id, position_m, picked, time_s, time_s + _MEMORY_S)
         self._marks = _Marks.concatenate([self._marks, _Marks(*(np.array([x]) for x in row))])
 
     def is_marked(self, track_id: int, picked: bool, offered_s: float) -> bool:
         """Whether such a report would say nothing new. A miss is new if its offer is."""
         marks = self._marks
-        own = marks.ids == track_id
+        own = marks.offered_ids == track_id
         repeated = own & (marks.reported_s >= offered_s) & (not picked)
         return bool((repeated | own & marks.picked).any())
 
@@ -58,6 +58,11 @@ class Places:
             marks.expires_s[tracked] = time_s + _MEMORY_S
         if marks.expires_s.min() < time_s:
             self._marks = marks[marks.expires_s >= time_s]
+
+    def leave_behind(self, ids: Array) -> None:
+        """These tracks now show something else, so their marks stay where they are."""
+        if len(ids):
+            self._marks.ids[np.isin(self._marks.ids, ids)] = -1
 
     def expire_by(self, time_s: float) -> None:
         np.minimum(self._marks.expires_s, time_s, out=self._marks.expires_s)

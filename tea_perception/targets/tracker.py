@@ -21,8 +21,6 @@ _LEAST_MISSING_FRAMES = 3
 _QUORUM = 3
 _REPLACED_SHARE = 0.65
 _SETTLE_S = 0.5
-#: A track moves to another surface once that has this share of its sightings.
-_WINNING_DISSENT = 0.5
 #: About the stretch over which one shoot is watched.
 _WATCHED_M = 0.3
 
@@ -36,6 +34,8 @@ class Tracker:
         #: The scene shifted in this frame by more than wind explains, so old places mean nothing.
         self.displaced = False
         self.scene_moving = False
+        #: Tracks that moved to another surface in this frame.
+        self.resurfaced_ids: Array = np.empty(0, int)
         self._moved_s = -math.inf
         self._time_s = 0.0
         self._camera_m: Array = np.zeros(3)
@@ -55,6 +55,7 @@ class Tracker:
         scene_sway = tracks.scene_sway_variance()
         camera_m = tracking_from_camera[:3, 3].copy()
         travel_m, self._camera_m = min(math.dist(camera_m, self._camera_m), _WATCHED_M), camera_m
+        tracks.spreads[:, :3, :3] += settings.odometry_drift**2 * _WATCHED_M * travel_m * np.eye(3)
         rows, matches, elsewhere = associate(
             tracks, new, camera_m, tracks.sway_variances(scene_sway)
         )
@@ -67,11 +68,9 @@ class Tracker:
             kept = np.sort(rows)
             tracks, rows = tracks[kept], np.searchsorted(kept, rows)
             tracks.start_afresh(rows)
+            self.resurfaced_ids = np.empty(0, int)
         else:
-            tracks.dissent[rows] = np.maximum(tracks.dissent[rows] + 2 * elsewhere - 1, 0)
-            outvoted = tracks.dissent > np.maximum(_WINNING_DISSENT * tracks.weights, 1)
-            if outvoted.any():
-                tracks.start_afresh(outvoted)
+            self.resurfaced_ids = tracks.weigh_dissent(rows, elsewhere)
 
         if len(fresh):
             rows = np.append(rows, len(tracks) + np.arange(len(fresh)))
@@ -82,8 +81,7 @@ class Tracker:
         # Each pick goes to exactly one row, so the rows can follow the picks' order.
         rows = rows[np.argsort(matches)]
         fading = math.exp(-min(step_s / settings.fusion_s, 0.25))
-        drift_m2 = settings.odometry_drift**2 * _WATCHED_M * travel_m
-        tracks.fuse(rows, new, scene_sway, fading, drift_m2)
+        tracks.fuse(rows, new, scene_sway, fading)
         tracks.frames_unseen[:] += 1
         tracks.frames_unseen[rows] = tracks.missing_s[rows] = 0
         tracks.seen_s[rows] = time_s

@@ -17,6 +17,8 @@ _SCENE_SWAY_WEIGHT = 3.0
 _DEPTH_JUMP_SIGMAS = 2.5
 _HARMLESS_JUMP_M = 0.002
 _JUMP_RATE = 0.2
+#: A track moves to another surface once that has this share of its sightings.
+_WINNING_DISSENT = 0.5
 _GRADE_VOTES = np.eye(len(GRADES))
 _SUMS = ("weights", "axis_sums", "axis_evidence", "grade_votes", "scatters", "jitters", "declared")
 _SHAPES = {
@@ -107,10 +109,16 @@ class Tracks(Batch):
         own = self.scatters - np.minimum(self.jitters, self.declared) + borrowed * scene_variance
         return np.maximum(own, 0) / (np.maximum(self.weights - 1, 0) + borrowed)
 
-    def fuse(
-        self, rows: Array, new: Measurements, scene_sway: float, fading: float, drift_m2: float
-    ) -> None:
-        """Add one measurement to each of `rows`. Odometry has drifted by `drift_m2` meanwhile."""
+    def weigh_dissent(self, rows: Array, elsewhere: Array) -> Array:
+        """Restart the tracks that another surface has outvoted, and return their ids."""
+        self.dissent[rows] = dissent = np.maximum(self.dissent[rows] + 2 * elsewhere - 1, 0)
+        outvoted = rows[dissent > np.maximum(_WINNING_DISSENT * self.weights[rows], 1)]
+        if len(outvoted):
+            self.start_afresh(outvoted)
+        return self.ids[outvoted]
+
+    def fuse(self, rows: Array, new: Measurements, scene_sway: float, fading: float) -> None:
+        """Add one measurement to each of `rows`, after which earlier ones count `fading` times."""
         weights = self.weights[rows] * fading
         known = weights > 0
         states, spreads = self.states[rows], self.spreads[rows]
@@ -137,7 +145,7 @@ class Tracks(Batch):
             sways, allowed + (sways - allowed) / (weights + 1)
         )
         wander_m2 = np.maximum(sways - allowed, 0) / np.maximum(weights, 0.5) / 2
-        wander_m2 += (new.across_variances + sways) / 2 * (1 - fading) ** 2 + drift_m2
+        wander_m2 += (new.across_variances + sways) / 2 * (1 - fading) ** 2
         turns_rad = np.linalg.norm(new.rays - self.last_rays[rows], axis=1)
         fusion.predict(states, spreads, turns_rad, wander_m2)
         fusion.correct(states, spreads, new, sways)

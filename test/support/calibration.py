@@ -85,7 +85,7 @@ def session(mounting, seed=0, count=20, turns_deg=(30, 30, 40), square_m=0.035):
 
 
 def write_bag(path, recorded, static=(), moving=(), snapshots=False):
-    """Each pose is held for 0.6 s. An image on the way to it shows an older pose than its stamp's."""
+    """Each pose is held for 0.6 s. The image on the way to it still shows the pose before."""
     with BagWriter(path) as bag:
 
         def write_image(stamp_ns, image):

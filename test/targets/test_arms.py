@@ -147,6 +147,24 @@ def test_without_a_pose_a_picked_stub_stays_picked_when_the_camera_moves():
     assert (rig.withheld.ids.tolist(), rig.reasons) == ([picked_id], ["picked"])
 
 
+def test_a_shoot_that_a_pick_uncovers_is_offered_and_the_picked_place_stays_barred():
+    rig = confirmed([[0, 0, 0]])
+    rig.keeper.report("arm", *rig.take(), picked=True)
+    assert len(rig.step(15, offsets_m=np.array([0, 0, -0.04]))) == 1
+    assert len(rig.step(25)) == 0
+    assert rig.reasons == ["picked"]
+
+
+def test_a_repeated_miss_counts_once_after_a_change_of_id():
+    rig = confirmed(grid(1), memory_s=1)
+    echo = rig.take()
+    rig.keeper.report("arm", *echo, picked=False)
+    rig.step(20, **HIDDEN)
+    rig.step(5)
+    assert rig.keeper.report("arm", *echo, picked=False)
+    assert len(rig.step()) == 1
+
+
 def test_old_places_do_not_block_new_shoots_after_the_scene_has_moved():
     rig = confirmed(grid(4, 2), memory_s=1, **NO_POSE)
     rig.keeper.report("arm", *rig.take(), picked=True)

@@ -83,6 +83,26 @@ def test_no_nan_leaves_the_stage_and_a_bad_pick_spoils_no_other(field, value, ba
     assert {1, 2} <= set(rig.nearest(targets)[0])
 
 
+@pytest.mark.filterwarnings("error")
+@settings(max_examples=10, deadline=None)
+@given(st.integers(0, 2**32))
+def test_any_run_of_gaps_jumps_and_reports_gives_sound_and_exclusive_targets(seed):
+    rig = Rig(grid(4, 2, 0.03), noisy=True, seed=seed, arms=["left", "right"], confirm_frames=2)
+    choose, offered = rig.random.choice, 0
+    for _ in range(60):
+        rig.stamp_ns += int(choose([0, 2e9, -1e9], p=[0.89, 0.1, 0.01]))
+        offsets_m = choose([0, 0.01, 0.05], (8, 3), p=[0.9, 0.04, 0.06])
+        targets = rig.step(seen=rig.random.random(8) < 0.8, offsets_m=offsets_m)
+        offered += len(targets)
+        assert (np.linalg.eigvalsh(targets.covariances) > 0).all()
+        assert np.linalg.norm(targets.orientations_xyzw, axis=1) == pytest.approx(1)
+        left, right = (set(rig.keeper.next_pick(arm).ids) for arm in rig.settings.arms)
+        assert not left & right
+        if left and rig.random.random() < 0.1:
+            assert rig.keeper.report("left", *rig.take("left"), picked=choose([True, False]))
+    assert offered
+
+
 @pytest.mark.parametrize("pose", [None, CameraPose(np.eye(4), np.full((4, 4), np.nan))])
 def test_camera_numbers_never_pass_for_the_target_frames(pose):
     rig = Rig(grid(1))
