@@ -15,6 +15,15 @@
   </transport_descriptors>
   <participant profile_name="tea_perception" is_default_profile="true">
     <rtps>
+      <!-- A restarted node is found at the next announcement, by default up to 3 s later. -->
+      <builtin>
+        <discovery_config>
+          <leaseAnnouncement>
+            <sec>0</sec>
+            <nanosec>500000000</nanosec>
+          </leaseAnnouncement>
+        </discovery_config>
+      </builtin>
       <userTransports>
         <transport_id>images</transport_id>
         <transport_id>other_computers</transport_id>

@@ -23,11 +23,10 @@ def live(
     """Run the ROS 2 nodes in one process, until Ctrl-C or the end of the recording."""
     with stop_on_signals() as stop:
         require("rclpy", "The command live")
-        from tea_perception.ros.graph import Graph
+        from tea_perception.ros.graph import Graph, namespace_arguments
 
         given = settings.model_dump(exclude_unset=True)
         given |= {"source": source or settings.source, "loop": loop or settings.loop}
-        remap = ["--ros-args", "-r", f"__ns:=/{namespace.strip('/')}"] if namespace else []
-        with Graph(stop, ["live", *remap]) as graph:
+        with Graph(stop, ["live", *namespace_arguments(namespace)]) as graph:
             graph.add_stages(given)
             graph.run()

@@ -6,14 +6,16 @@ go through `tolist`, because a NumPy scalar in a message field can abort an rclp
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tea_perception.detection.detections import Detections
 from tea_perception.grades import GRADES, UNKNOWN, grade_of
-from tea_perception.pipeline import Result
 from tea_perception.targets.targets import Targets
+
+if TYPE_CHECKING:
+    from tea_perception.pipeline import Result
 
 Make = Callable[..., Any]
 
@@ -105,7 +107,7 @@ def no_markers(make: Make) -> Any:
     return make("visualization_msgs/msg/MarkerArray", markers=[wipe])
 
 
-def target_markers(make: Make, result: Result) -> Any:
+def target_markers(make: Make, result: "Result") -> Any:
     """Targets in green with their axes and order; withheld shoots in orange with their reasons."""
     stamped = header(make, result.stamp_ns, result.frame_id)
     message = no_markers(make)

@@ -21,6 +21,7 @@ from tea_perception.settings.zed import ZedSettings
 from tea_perception.sources.source import Source
 
 _NAMES = (*InputSettings.model_fields, *ZedSettings.model_fields, *SimulationSettings.model_fields)
+_SUBSCRIBER_WAIT_S = 0.1
 _NOT_YET_DETECTED = Detections.empty()
 
 
@@ -70,7 +71,11 @@ class CameraNode(StageNode):
             apply(settings)
 
     def why_blind(self) -> str:
-        return self._external.problem() if self._external else "The source gives no frames."
+        if self._external:
+            return str(self._external.problem())
+        if self._hand_on or self._outputs.is_heard():
+            return "The source gives no frames."
+        return "No frames come, and nothing subscribes to the images; start the other nodes."
 
     def summary(self) -> tuple[bool, str]:
         return bool(self._image), self._image or "Waiting for the first frame"
@@ -81,6 +86,10 @@ class CameraNode(StageNode):
 
     def _read(self, source: Source, halt: threading.Event) -> None:
         failure = None
+        # The other processes may start later, and would miss the beginning of a recording.
+        while not (self._hand_on or source.is_live or self._outputs.is_heard()):
+            if halt.wait(_SUBSCRIBER_WAIT_S):
+                return
         try:
             for item in played(source, self.settings.loop, halt):
                 if halt.is_set():

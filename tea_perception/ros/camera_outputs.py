@@ -43,6 +43,9 @@ class CameraOutputs:
         # Sending takes as long as grabbing, so it has its own thread.
         self._sender = self._node.worker(stack, self._send)
 
+    def is_heard(self) -> bool:
+        return wire.is_heard(self._color) or wire.is_heard(self._depth)
+
     def publish(self, frame: Frame, input_topics: Collection[str]) -> None:
         if self._moving_tf and frame.pose is not None:
             links = _pose_links(frame.pose, frame.frame_id, self._node.settings)

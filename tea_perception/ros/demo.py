@@ -4,8 +4,10 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from geometry_msgs.msg import PoseArray, PoseStamped
+from rclpy.exceptions import InvalidHandle
 from rclpy.node import Node
 
 from tea_perception.evaluation.closed_loop import Referee, Score
@@ -104,8 +106,9 @@ def run_demo(
 
 
 def _keep_picking(client: ArmClient, stop: Stop) -> None:
-    while not stop.requested:
-        client.pick_one()
+    with suppress(InvalidHandle):  # the drive may end in the middle of a pick
+        while not stop.requested:
+            client.pick_one()
 
 
 def _described(array: PoseArray) -> str:

@@ -25,7 +25,7 @@ class DetectionNode(StageNode):
     """With `hand_on` it gets frames through `take`; without, it subscribes to the colour topic."""
 
     def __init__(self, given: Mapping[str, Any], hand_on: Callable[[Job], None] | None) -> None:
-        super().__init__("detection", DetectionSettings.model_fields, given)
+        super().__init__("detection", (*DetectionSettings.model_fields, "method"), given)
         self._hand_on = hand_on
         self._worker: Worker[Any] | None = None
         self._input: TopicInput | None = None

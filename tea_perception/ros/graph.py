@@ -6,9 +6,11 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import rclpy
+from rclpy.exceptions import InvalidNamespaceException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
+from rclpy.validate_namespace import validate_namespace
 
 from tea_perception.errors import InputError
 from tea_perception.ros.environment import installed, tune_transport
@@ -20,6 +22,17 @@ if TYPE_CHECKING:
     from tea_perception.sources.source import Source
 
 _OPTIONAL = {"vision_msgs": "the topics detections and picking_targets", "tf2_ros": "TF"}
+
+
+def namespace_arguments(namespace: str) -> list[str]:
+    absolute = f"/{namespace.strip('/')}"
+    try:
+        validate_namespace(absolute)
+    except InvalidNamespaceException as error:
+        raise InputError(
+            f"{namespace!r} is not a namespace; use letters, digits, underscores and slashes."
+        ) from error
+    return ["--ros-args", "-r", f"__ns:={absolute}"]
 
 
 class Graph:
@@ -90,7 +103,8 @@ class Graph:
         self._stop.wait()
 
     def start(self) -> None:
-        if absent := [feature for name, feature in _OPTIONAL.items() if not installed(name)]:
+        absent = [feature for name, feature in _OPTIONAL.items() if not installed(name)]
+        if absent and self.stages:
             self.stages[0].get_logger().info(
                 f"This ROS installation lacks the packages for {' and for '.join(absent)}, so "
                 "they are absent."

@@ -29,6 +29,9 @@ class StageNode(LifecycleNode):  # type: ignore[misc]
         self._failure: Exception | None = None
         self._starting_itself = False
         self._workers: list[Worker[Any]] = []
+        if namespace := self.get_namespace().strip("/"):
+            # Two cameras with one set of frame names would get each other's mount.
+            given = {"zed_name": f"{namespace.replace('/', '_')}_camera", **given}
         self._tunable = Parameters(
             self,
             {*names, *GraphSettings.model_fields},

@@ -78,7 +78,7 @@ class Pairing:
 
     def details(self) -> dict[str, object]:
         color, depth = (received - self._paired for received in self._received)
-        return {"unpaired_color": color, "unpaired_depth": depth}
+        return {"paired": self._paired, "unpaired_color": color, "unpaired_depth": depth}
 
     def _take_info(self, info: Any) -> None:
         self._info = info

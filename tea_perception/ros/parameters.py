@@ -34,9 +34,9 @@ class Parameters:
     ) -> None:
         self._is_configured, self._on_change = is_configured, on_change
         self._given = dict(given)
-        for name, parameter in node.get_parameters_by_prefix("").items():
+        for name in node.get_parameters_by_prefix(""):
             if name.partition(".")[0] not in ROS_OWN:
-                self._given[name] = parameter.value
+                self._given[name] = node.get_parameter(name).value
                 node.undeclare_parameter(name)
         self.settings = validated(self._given)
         self._declared = {each.name: each for each in declarations(Settings) if each.name in names}

@@ -64,7 +64,9 @@ class PickingNode(StageNode):
                 take = partial(self._take_report, arm, picked)
                 reports = self.create_subscription(PoseArray, f"{arm}/{topic}", take, wire.FEEDBACK)
                 stack.callback(self.destroy_subscription, reports)
-        if needs_pose(self.settings) and installed("tf2_ros"):
+        # Recordings and the simulator put the pose in the frame.
+        uses_tf = not self._by_reference or self.settings.source in ("zed", "topics")
+        if uses_tf and needs_pose(self.settings) and installed("tf2_ros"):
             from tea_perception.ros.transform_gate import TransformGate
 
             self._gate = stack.enter_context(closing(TransformGate(self, self._worker.put)))
@@ -104,7 +106,7 @@ class PickingNode(StageNode):
         del status["warning"]
         details: dict[str, object] = self._input.details() if self._input else {}
         groups = {"grade": status.pop("grades"), "withheld": status.pop("withheld")}
-        details["tf"] = self._gate.state if self._gate else "not in use"
+        details["tf"] = (self._gate and self._gate.state) or "not in use"
         if self._latest:
             frame, result = self._latest
             groups["rejected"] = Counter(result.rejected.reasons.tolist())
@@ -128,8 +130,6 @@ class PickingNode(StageNode):
             # Still under the lock, so that no offer from before a report or reset follows it.
             self._outputs.publish(job.frame, result, next_picks)
         self._latest = job.frame, result
-        if self._gate and self._by_reference and self._gate.state == "waiting":
-            self._gate.state = "from the source"
         self.health.finished(
             picking=result.seconds["picking"],
             targets=result.seconds["targets"],

@@ -24,7 +24,7 @@ class TransformGate:
         self._waiting: deque[tuple[float, Job]] = deque()
         self._stamp_ns = 0
         self._fault: NoTransform | None = None
-        self.state = "waiting"
+        self.state = ""
         self._buffer = TransformBuffer(node, self._try_waiting)
 
     def close(self) -> None:
@@ -40,18 +40,22 @@ class TransformGate:
                     self._buffer.forget()
             self._stamp_ns = job.frame.stamp_ns
             self._waiting.append((time.monotonic(), job))
-        self._try_waiting()
+            self._release_newest()
+            self._give_up_on_old()
 
     def _try_waiting(self) -> None:
         with self._lock:
+            self._give_up_on_old()
             self._release_newest()
-            oldest_s = time.monotonic() - self._node.settings.tf_wait_s
-            while self._fault and self._waiting:
-                if self._waiting[0][0] >= oldest_s and len(self._waiting) <= _MAX_WAITING:
-                    break
-                self._waiting.popleft()
-                self.state = str(self._fault)
-                self._node.skip(self._fault)
+
+    def _give_up_on_old(self) -> None:
+        oldest_s = time.monotonic() - self._node.settings.tf_wait_s
+        while self._fault and self._waiting:
+            if self._waiting[0][0] >= oldest_s and len(self._waiting) <= _MAX_WAITING:
+                break
+            self._waiting.popleft()
+            self.state = str(self._fault)
+            self._node.skip(self._fault)
 
     def _release_newest(self) -> None:
         for row in reversed(range(len(self._waiting))):

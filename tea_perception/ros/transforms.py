@@ -29,7 +29,7 @@ class Broadcaster:
         stack.callback(node.destroy_publisher, self._broadcaster.pub_tf)
 
     def send(self, stamp_ns: int, links: Iterable[Link]) -> None:
-        self._broadcaster.sendTransform([_stamped(stamp_ns, *link) for link in links])
+        self._broadcaster.sendTransform([stamped_transform(stamp_ns, *link) for link in links])
 
 
 class TransformBuffer(tf2_ros.Buffer):  # type: ignore[misc]
@@ -73,13 +73,18 @@ class TransformBuffer(tf2_ros.Buffer):  # type: ignore[misc]
 
     def lookup(self, target: str, source: str, stamp_ns: int) -> Array:
         missing = f"There is no transform from '{source}' to '{target}'"
+        links = set(self._ancestors(source)) ^ set(self._ancestors(target))
         try:
             # To tf2 a time of zero means "the latest".
             found = self.lookup_transform_core(target, source, Time(nanoseconds=max(stamp_ns, 1)))
         except tf2_ros.ExtrapolationException as error:
+            ends_ns = self._newest_ns.copy()
+            child = min(links & ends_ns.keys(), key=ends_ns.__getitem__, default=source)
+            lag_s = (stamp_ns - ends_ns.get(child, 0)) / 1e9
             raise NoTransform(
-                f"{missing} at the image's stamp ({str(error).rstrip('. ')}); check that TF is "
-                "still published, on the camera's clock."
+                f"{missing} at the image's stamp, as the newest TF for '{child}' is "
+                f"{abs(lag_s):.2f} s {'older' if lag_s > 0 else 'newer'}; check that it is "
+                "published, on the camera's clock."
             ) from error
         except tf2_ros.TransformException as error:
             roots = [self._ancestors(name)[-1] for name in (source, target)]
@@ -88,7 +93,7 @@ class TransformBuffer(tf2_ros.Buffer):  # type: ignore[misc]
                 "give it as a mount file.",
                 unlinked=True,
             ) from error
-        for child in set(self._ancestors(source)) ^ set(self._ancestors(target)):
+        for child in links:
             start_ns, end_ns = self._gaps_ns.get(child, (0, 0))
             if start_ns < stamp_ns < end_ns:
                 raise NoTransform(
@@ -110,7 +115,7 @@ class TransformBuffer(tf2_ros.Buffer):  # type: ignore[misc]
         return chain
 
 
-def _stamped(stamp_ns: int, parent: str, child: str, parent_from_child: Array) -> Any:
+def stamped_transform(stamp_ns: int, parent: str, child: str, parent_from_child: Array) -> Any:
     stamped = make(
         "geometry_msgs/msg/TransformStamped",
         header=header(make, stamp_ns, parent),

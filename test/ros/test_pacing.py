@@ -1,0 +1,103 @@
+"""Newest frame wins, and recordings keep their pace."""
+
+import threading
+from dataclasses import replace
+
+import pytest
+from support.ros import StillCamera, scene, stamp_ns, wait_until, with_poses
+
+from tea_perception.errors import BadFrame, InputError
+from tea_perception.ros.playback import played
+from tea_perception.ros.worker import Worker
+from tea_perception.sources.source import Source
+
+
+class Recording(Source):
+    def __init__(self, items):
+        super().__init__()
+        self.items = items
+
+    def __iter__(self):
+        return iter(self.items)
+
+
+def frames_at(*times_s):
+    return [replace(scene()[1], stamp_ns=round(time_s * 1e9)) for time_s in times_s]
+
+
+def test_a_worker_takes_the_newest_item_and_outlives_an_error():
+    done, errors, drops, go_on = [], [], [], threading.Event()
+
+    def work(item):
+        done.append(item)
+        go_on.wait()
+        raise ValueError(item)
+
+    worker = Worker("test", work, errors.append, lambda: drops.append(1))
+    worker.put("first")
+    wait_until(lambda: done)
+    for item in ("second", "third", "fourth"):
+        worker.put(item)
+    go_on.set()
+    worker.drain()
+    worker.close()
+    assert (done, len(drops), len(errors)) == (["first", "fourth"], 2, 2)
+
+
+def test_playback_waits_for_each_stamp_but_not_for_a_clock_step(monkeypatch):
+    class Clock:
+        now_s = 0.0
+
+        def monotonic(self):
+            return self.now_s
+
+        def wait(self, wait_s):
+            self.now_s += wait_s
+
+    clock = Clock()
+    monkeypatch.setattr("tea_perception.ros.playback.time", clock)
+    times_s = [clock.now_s for _ in played(Recording(frames_at(5, 5.1, 5.5, 9e8)), False, clock)]
+    assert times_s == pytest.approx([0, 0.1, 0.5, 2.5])
+
+
+def test_a_loop_with_no_usable_frame_is_bad_input():
+    with pytest.raises(InputError, match="torn"):
+        list(played(Recording([BadFrame("bad_image", "It is torn.")]), True, threading.Event()))
+
+
+def test_every_pass_of_a_loop_gives_poses(peer, start):
+    from geometry_msgs.msg import PoseArray
+
+    arrays = peer.listen(PoseArray, "picking_poses")
+    start(Recording(frames_at(*(1 + n / 15 for n in range(12)))), source="row.mcap", loop=True)
+
+    def passes():
+        stamps_ns = [stamp_ns(array) for array in with_poses(arrays)]
+        return 1 + sum(map(int.__ge__, stamps_ns, stamps_ns[1:]))
+
+    wait_until(lambda: passes() >= 3)
+    assert int(peer.status("picking")[2]["resets"]) >= 2
+
+
+def test_a_stuck_detector_and_a_stalled_subscriber_leave_no_backlog(peer, start, monkeypatch):
+    import rclpy
+    from geometry_msgs.msg import PoseArray
+    from sensor_msgs.msg import Image
+
+    from tea_perception.detection.detector import Detector
+
+    go_on, detect = threading.Event(), Detector.__call__
+    monkeypatch.setattr(Detector, "__call__", lambda *given: go_on.wait() and detect(*given))
+    stalled = rclpy.create_node("stalled", namespace=peer.namespace, context=peer.node.context)
+    stalled.create_subscription(PoseArray, "picking_poses", print, 1)
+    stalled.create_subscription(Image, "camera/color/image_rect", print, 1)
+    arrays = peer.listen(PoseArray, "picking_poses")
+    camera = StillCamera(period_s=1 / 30)
+    start(camera)
+    wait_until(lambda: len(camera.stamps_ns) > 20)
+    backlog_ns = camera.stamps_ns[1:-2]
+    go_on.set()
+    wait_until(lambda: len(arrays) > 10)
+    assert not {stamp_ns(array) for array in list(arrays)} & set(backlog_ns)
+    assert int(peer.status("detection")[2]["dropped"]) >= len(backlog_ns)
+    stalled.destroy_node()
