@@ -23,6 +23,6 @@ class InputSettings(SettingsGroup):
         0.0, "How long the camera's stamps trail the exposure.", unit="s", low=0, high=1
     )
     max_tf_gap_s: float = setting(
-        1.0, "The longest gap in a bag's TF that is interpolated.", unit="s", low=0, high=5
+        1.0, "The longest gap in TF that is interpolated.", unit="s", low=0, high=5
     )
     mount: str = setting("", "A mount transform file, as `calibrate` writes it.")

@@ -22,6 +22,17 @@ _FIRST_BLOCK_BYTES = 132 * 1024
 class Topic(NamedTuple):
     name: str
     type: str
+    ros1: bool = False
+
+
+def topic_of(name: str, type_name: str, serialization: str) -> Topic:
+    """With the type's ROS 2 name, or one that matches nothing if we cannot read it."""
+    if serialization not in ("cdr", "ros1"):
+        return Topic(name, f"{type_name} as {serialization}")
+    type_name = "tf2_msgs/TFMessage" if type_name == "tf/tfMessage" else type_name
+    if type_name.count("/") == 1:
+        type_name = type_name.replace("/", "/msg/")
+    return Topic(name, type_name, serialization == "ros1")
 
 
 @cache
@@ -30,7 +41,8 @@ def typestore(ros1: bool = False) -> Typestore:
     if not ros1:
         return get_typestore(Stores.ROS2_HUMBLE)
     store = get_typestore(Stores.ROS1_NOETIC)
-    store.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", TF_TYPE))
+    if TF_TYPE not in store.types:
+        store.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", TF_TYPE))
     return store
 
 
@@ -42,13 +54,12 @@ class Stored:
     log_ns: int
     size: int
     read: Callable[[int], memoryview]
-    ros1: bool = False
 
     @property
     def is_packed(self) -> bool:
         """No CDR message starts like Zstandard data, so this needs no metadata."""
         try:
-            return not self.ros1 and is_zstd(self.read(min(self.size, 4)))
+            return not self.topic.ros1 and is_zstd(self.read(min(self.size, 4)))
         except Damaged:
             return False
 
@@ -61,7 +72,7 @@ class Stored:
             else:
                 start = self.read(min(self.size, _HEADER_BYTES))
             # Four bytes come first: the sequence number in ROS 1, the byte order in CDR.
-            order = "<" if self.ros1 or start[1] else ">"
+            order = "<" if self.topic.ros1 or start[1] else ">"
             sec, nanosec, length = struct.unpack_from(f"{order}iII", start, 4)
             frame_id = str(start[16 : 16 + length], "utf-8").rstrip("\0")
         except (Damaged, struct.error, IndexError, UnicodeDecodeError):
@@ -70,15 +81,23 @@ class Stored:
 
     def load(self) -> Any:
         """Arrays in the message are views of the one buffer that is read. Raises `BadFrame`."""
-        store = typestore(self.ros1)
+        store = typestore(self.topic.ros1)
         try:
             data = self.read(self.size)
-            if self.ros1:
+            if self.topic.ros1:
                 return store.deserialize_ros1(data, self.topic.type)
             data = unpacked(data, "zstd") if is_zstd(data) else data
             return store.deserialize_cdr(data, self.topic.type)
         except (Damaged, SerdeError):
             raise self._damaged() from None
+
+    def in_memory(self) -> "Stored":
+        """A copy that outlasts its chunk and its file. Raises `BadFrame`."""
+        try:
+            data = memoryview(bytes(self.read(self.size)))
+        except Damaged:
+            raise self._damaged() from None
+        return Stored(self.topic, self.log_ns, self.size, lambda count: data[:count])
 
     def _damaged(self) -> BadFrame:
         return BadFrame(
