@@ -45,7 +45,7 @@ class Graph:
                 f"ROS cannot start ({' '.join(str(error).split())}); check its arguments, "
                 "parameter files and ROS_DOMAIN_ID."
             ) from error
-        self._stop = stop
+        self.stop = stop
         self._executor = SingleThreadedExecutor()
         self._spinner = threading.Thread(target=self._spin, name="executor", daemon=True)
         self._closing = False
@@ -100,7 +100,7 @@ class Graph:
     def run(self) -> None:
         """Returns at a signal, or when the recording ends."""
         self.start()
-        self._stop.wait()
+        self.stop.wait()
 
     def start(self) -> None:
         absent = [feature for name, feature in _OPTIONAL.items() if not installed(name)]
@@ -113,7 +113,7 @@ class Graph:
         steps = [(stage, stage.trigger_configure) for stage in starting]
         steps += [(stage, stage.trigger_activate) for stage in reversed(starting)]
         for stage, trigger in steps:
-            if not self._stop.requested:
+            if not self.stop.requested:
                 stage.start_itself(trigger)
         # Left to the collector, start-up's objects would be searched again and again mid-frame.
         gc.freeze()
@@ -126,11 +126,11 @@ class Graph:
     def _finish(self, failure: Exception | None) -> None:
         for stage in self.stages:
             stage.drain()
-        self._stop.request(failure)
+        self.stop.request(failure)
 
     def _spin(self) -> None:
         try:
             while not self._closing:
                 self._executor.spin_once()
         except Exception as error:
-            self._stop.request(error)
+            self.stop.request(error)

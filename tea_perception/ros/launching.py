@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
+from tea_perception.errors import InputError
 from tea_perception.resources import resource_path
 from tea_perception.ros.environment import transport_environment
 from tea_perception.settings import Settings
@@ -71,6 +73,10 @@ def describe_graph(
 
 def _chosen_values(given: Mapping[str, str]) -> dict[str, Any]:
     """Read here, so that a file means the same as under --params, whatever the namespace."""
+    # The arguments of an enclosing launch file arrive too, so only a near miss can be refused.
+    for name in given.keys() - _DECLARED.keys():
+        for meant in get_close_matches(name, _DECLARED, n=1, cutoff=0.9):
+            raise InputError(f"There is no setting '{name}'; did you mean {meant}?")
     values: dict[str, Any] = {}
     if given["preset"] != "none":
         values |= read_parameters(resource_path(f"config/presets/{given['preset']}.yaml"))

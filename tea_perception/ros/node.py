@@ -11,7 +11,7 @@ from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 
 from tea_perception.errors import BadFrame, InputError
 from tea_perception.ros.health import Health
-from tea_perception.ros.parameters import Parameters
+from tea_perception.ros.parameters import Parameters, namespace_defaults
 from tea_perception.ros.worker import Item, Worker
 from tea_perception.settings import Settings
 from tea_perception.settings.graph import GraphSettings
@@ -29,13 +29,10 @@ class StageNode(LifecycleNode):  # type: ignore[misc]
         self._failure: Exception | None = None
         self._starting_itself = False
         self._workers: list[Worker[Any]] = []
-        if namespace := self.get_namespace().strip("/"):
-            # Two cameras with one set of frame names would get each other's mount.
-            given = {"zed_name": f"{namespace.replace('/', '_')}_camera", **given}
         self._tunable = Parameters(
             self,
             {*names, *GraphSettings.model_fields},
-            given,
+            {**namespace_defaults(self.get_namespace()), **given},
             lambda: self.is_configured,
             self.retune,
         )

@@ -18,6 +18,12 @@ from tea_perception.settings.declaration import Declaration, declarations
 from tea_perception.settings.loading import ROS_OWN, validated
 
 
+def namespace_defaults(namespace: str) -> dict[str, str]:
+    """Two cameras with one set of frame names would get each other's mount."""
+    name = namespace.strip("/").replace("/", "_")
+    return {"zed_name": f"{name}_camera"} if name else {}
+
+
 class Parameters:
     """Every node accepts every setting, so that one file serves all, but shows only `names`.
 

@@ -1,7 +1,10 @@
 """What an arm team sees of the one-process graph."""
 
+import json
+
 import numpy as np
 import pytest
+import yaml
 from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 from support.ros import (
@@ -19,6 +22,7 @@ from support.ros import (
 
 from tea_perception.geometry import angles_deg
 from tea_perception.images.codec import decode_color, decode_depth
+from tea_perception.resources import resource_path
 
 pytest.importorskip("rclpy")
 from geometry_msgs.msg import PoseArray
@@ -73,6 +77,19 @@ def test_each_frame_gives_its_images_poses_and_pictures_under_one_stamp(peer, st
     assert poses.header.frame_id == color.header.frame_id == "camera_color_optical_frame"
     assert decode_color(overlay).shape == frame.color.shape
     wait_until(lambda: markers and {"targets", "axes"} <= {m.ns for m in markers[-1].markers})
+
+
+def test_the_viewer_layouts_show_topics_that_exist(peer, start):
+    start(StillCamera())
+    rviz = yaml.safe_load(resource_path("config/tea_perception.rviz").read_text())
+    displays = rviz["Visualization Manager"]["Displays"]
+    panels = json.loads(resource_path("config/foxglove.json").read_text())["configById"]
+    topics = {f"/{display['Topic']['Value']}" for display in displays if "Topic" in display}
+    assert topics == {
+        *panels["3D!targets"]["topics"],
+        *panels["Image!overlay"]["imageMode"].values(),
+    }
+    wait_until(lambda: all(peer.node.count_publishers(peer.namespace + name) for name in topics))
 
 
 def test_nothing_is_built_without_a_subscriber(peer, start, monkeypatch):

@@ -4,6 +4,7 @@ import itertools
 import time
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from support.ros import (
@@ -17,6 +18,7 @@ from support.ros import (
     with_poses,
 )
 
+from tea_perception.detection.detections import Detections
 from tea_perception.frame import OPTICAL_FRAME
 from tea_perception.geometry import move_points, transform_from
 from tea_perception.images.codec import decode_color, decode_depth
@@ -24,6 +26,8 @@ from tea_perception.images.codec import decode_color, decode_depth
 pytest.importorskip("rclpy")
 from geometry_msgs.msg import PoseArray
 from rclpy.qos import qos_profile_sensor_data
+from rclpy.time import Time
+from rosgraph_msgs.msg import Clock
 
 pytestmark = needs_full_ros
 SECOND = 10**9
@@ -31,6 +35,10 @@ SECOND = 10**9
 
 def frame_at(stamp_ns):
     return replace(scene()[1], stamp_ns=stamp_ns)
+
+
+def in_millimetres(depth_m):
+    return np.nan_to_num(depth_m * 1000, posinf=0).round().astype(np.uint16)
 
 
 def shifted(x_m):
@@ -65,6 +73,43 @@ def test_a_best_effort_camera_is_found_and_paired_by_stamp(peer, start, arrays):
     assert {stamp_ns(array) for array in list(arrays)} <= complete_ns
     assert np.median(errors_m(with_poses(arrays)[-1])) < 0.004
     assert int(peer.status("zed_camera")[2]["unpaired_color"]) >= 2
+
+
+def test_compressed_topics_give_the_poses_of_raw_ones(peer, start, arrays):
+    from sensor_msgs.msg import CompressedImage
+
+    frame, camera = scene()[1], ForeignCamera(peer, ("unused/a", "unused/b", "rgb/camera_info"))
+    camera.color = peer.publisher(CompressedImage, "rgb/image_rect/compressed")
+    camera.depth = peer.publisher(CompressedImage, "depth/image_rect/compressedDepth")
+    color_png = cv2.imencode(".png", frame.color)[1].tobytes()
+    depth_png = cv2.imencode(".png", in_millimetres(frame.depth))[1].tobytes()
+    color = CompressedImage(format="bgr8; png compressed bgr8")
+    depth = CompressedImage(format="16UC1; compressedDepth png")
+    color.data.frombytes(color_png)
+    depth.data.frombytes(bytes(12) + depth_png)
+    start(source="topics", color_topic="rgb/image_rect", depth_topic="depth/image_rect")
+
+    def send():
+        info = camera.messages(frame_at(time.time_ns()))[2]
+        color.header = depth.header = info.header
+        camera.publish(color, depth, info)
+
+    assert np.median(errors_m(wait_until(lambda: with_poses(arrays), send)[0])) < 0.004
+
+
+def test_numpy_scalars_survive_a_detection_message():
+    from rclpy.serialization import deserialize_message, serialize_message
+
+    from tea_perception.report.messages import detection_array, read_detections
+    from tea_perception.ros.wire import make
+
+    sent = Detections.from_boxes([[0, 0.1, 672, 33.3]])
+    sent = replace(sent, scores=np.float32([0.5]), boxes_xyxy=sent.boxes_xyxy.astype(np.float32))
+    array = detection_array(make, np.int64(5), "camera", sent)
+    received = read_detections(deserialize_message(serialize_message(array), type(array)))
+    assert received.scores.tolist() == [0.5]
+    assert received.boxes_xyxy == pytest.approx(sent.boxes_xyxy, abs=1e-8)
+    assert np.isnan([*received.cut_uv[0], *received.cut_sigma_px]).all()
 
 
 def test_a_misspelt_topic_is_named_with_its_near_match(peer, start):
@@ -115,7 +160,7 @@ def test_cv_bridge_reads_what_we_write_and_we_read_what_it_writes(peer):
         assert np.array_equal(decode_color(written)[..., :3], frame.color)
     packed = bridge.cv2_to_compressed_imgmsg(frame.color, "png")
     assert np.array_equal(decode_color(packed), frame.color)
-    depth_mm = np.nan_to_num(frame.depth * 1000, posinf=0).astype(np.uint16)
+    depth_mm = in_millimetres(frame.depth)
     assert np.array_equal(decode_depth(bridge.cv2_to_imgmsg(depth_mm, "16UC1")), depth_mm)
 
 
@@ -209,14 +254,16 @@ def test_late_tf_is_used_at_the_images_stamp_and_never_once_it_stops(peer, start
     assert stamp_ns(arrays[-1]) <= sent_ns[-1]
 
 
-def test_every_pass_of_a_looped_bag_gives_poses_from_its_own_tf(peer, start, arrays):
-    camera = ForeignCamera(peer)
-    start(source="topics", target_frame="arm_base")
+@pytest.mark.parametrize("with_clock", ["false", "true"])
+def test_every_pass_of_a_looped_bag_gives_poses_from_its_own_tf(peer, start, arrays, with_clock):
+    camera, clock = ForeignCamera(peer), peer.publisher(Clock, "/clock")
+    start(source="topics", target_frame="arm_base", arguments=["-p", f"use_sim_time:={with_clock}"])
     for shift_m in (0.0, 0.5, 1.0):
         steps = itertools.count()
 
         def send(shift_m=shift_m, steps=steps):
             at_ns = 100 * SECOND + next(steps) * SECOND // 10
+            clock.publish(Clock(clock=Time(nanoseconds=at_ns).to_msg()))
             camera.send_tf(at_ns, "arm_base", OPTICAL_FRAME, shifted(shift_m))
             camera.send(frame_at(at_ns))
             # Leftovers with late stamps must not clog the next pass's pairing.

@@ -4,7 +4,7 @@ import threading
 from dataclasses import replace
 
 import pytest
-from support.ros import StillCamera, scene, stamp_ns, wait_until, with_poses
+from support.ros import StillCamera, positions_m, scene, stamp_ns, wait_until, with_poses
 
 from tea_perception.errors import BadFrame, InputError
 from tea_perception.ros.playback import played
@@ -77,6 +77,26 @@ def test_every_pass_of_a_loop_gives_poses(peer, start):
 
     wait_until(lambda: passes() >= 3)
     assert int(peer.status("picking")[2]["resets"]) >= 2
+
+
+def test_a_bag_plays_in_its_own_frames_and_then_ends_the_graph(peer, start, tmp_path):
+    from geometry_msgs.msg import PoseArray
+
+    from tea_perception.sources.bag_writing import BagWriter, tf_message
+
+    row, frames = scene()[0], frames_at(*(1 + n / 15 for n in range(12)))
+    with BagWriter(tmp_path / "row.mcap") as bag:
+        mount = "base_link", frames[0].frame_id, row.base_from_camera
+        bag.write("/tf_static", tf_message(0, mount), frames[0].stamp_ns)
+        for frame in frames:
+            bag.write_frame(frame)
+    arrays = peer.listen(PoseArray, "picking_poses")
+    graph = start(source=str(tmp_path / "row.mcap"), target_frame="base_link", confirm_frames=2)
+    graph.stop.wait()
+    wait_until(lambda: arrays and stamp_ns(arrays[-1]) == frames[-1].stamp_ns)
+    heights_m = positions_m(arrays[-1])[:, 2]
+    assert arrays[-1].header.frame_id == "base_link"
+    assert abs(heights_m.mean() - row.canopy.shoots(-0.3, 0.3).cut_m[:, 2].mean()) < 0.05
 
 
 def test_a_stuck_detector_and_a_stalled_subscriber_leave_no_backlog(peer, start, monkeypatch):

@@ -178,6 +178,12 @@ def test_one_process_split_and_replay_give_the_same_poses(peer, launch, bag, tmp
                 assert positions_m(array) == pytest.approx(expected_m, abs=1e-5)
 
 
+def test_a_misspelt_launch_argument_is_refused_by_name(launch, tmp_path):
+    with launch("sim", target_fram="odom") as launched:
+        assert launched.wait(PATIENCE_S) != 0
+    assert "did you mean target_frame?" in (tmp_path / "sim.log").read_text()
+
+
 @pytest.mark.parametrize("executable", ["zed_camera", "detection", "picking"])
 def test_each_node_runs_alone_by_ros2_run_and_refuses_a_wrong_setting(workspace, executable):
     command = "ros2", "run", "tea_perception", executable, "--ros-args", "-p", "min_score:=3"
