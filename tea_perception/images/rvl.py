@@ -26,7 +26,7 @@ def decode_rvl(data: Array) -> Array:
     numbers = _numbers(words)
     run_starts, end = _find_runs(numbers, columns * rows)
 
-    counts_at = (run_starts[:, None] + (0, 1)).ravel()
+    counts_at = np.column_stack([run_starts, run_starts + 1]).ravel()
     zigzags = np.delete(numbers[:end], counts_at)
     differences = ((zigzags >> 1) ^ -(zigzags & 1)).astype(np.uint16)
     has_depth = np.repeat(np.tile([False, True], len(run_starts)), numbers[counts_at])

@@ -18,6 +18,10 @@ _OTHER_VIEWS = {"right", "gray", "grey", "mono", "stereo"}
 _MAX_LISTED = 30
 
 
+class AmbiguousTopics(InputError):
+    """More topics could not settle the choice; only the user can."""
+
+
 @dataclass(frozen=True)
 class CameraTopics:
     """Names as they were given. `depth_info` is empty where there is none."""
@@ -29,7 +33,7 @@ class CameraTopics:
 
 
 def is_image_type(type_name: str) -> bool:
-    return type_name.replace("/msg/", "/") in ("sensor_msgs/Image", "sensor_msgs/CompressedImage")
+    return _short(type_name) in ("sensor_msgs/Image", "sensor_msgs/CompressedImage")
 
 
 def says_rectified(topic: str) -> bool | None:
@@ -55,7 +59,7 @@ def choose_topics(
     """
     types = dict(sorted(topics))
     images = [name for name, kind in types.items() if is_image_type(kind)]
-    infos = [name for name, kind in types.items() if kind.endswith("/CameraInfo")]
+    infos = [name for name, kind in types.items() if _short(kind) == "sensor_msgs/CameraInfo"]
     colors, depths = _sort_images(images, encodings or {})
     if depth and with_depth:
         depths = [_named(depth, images, "depth_topic", types)]
@@ -83,6 +87,10 @@ def choose_topics(
             raise _missing(f"camera info for {chosen_color}", "info_topic", types)
         chosen_info = _best(fitting, lambda name: -len(_path(name)), "camera info", "info_topic")
     return CameraTopics(chosen_color, chosen_depth, chosen_info, depth_info)
+
+
+def _short(type_name: str) -> str:
+    return type_name.replace("/msg/", "/")
 
 
 def _path(topic: str) -> list[str]:
@@ -189,7 +197,7 @@ def _named(wanted: str, names: list[str], option: str, types: Mapping[str, str])
 
 
 def _ambiguous(names: list[str], what: str, option: str) -> InputError:
-    return InputError(
+    return AmbiguousTopics(
         f"Several topics could be the {what} ({', '.join(names)}); choose one with "
         f"--set {option}=NAME."
     )

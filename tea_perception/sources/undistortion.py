@@ -1,5 +1,6 @@
 """Takes lens distortion out of images."""
 
+from collections.abc import Callable
 from functools import lru_cache
 
 import cv2
@@ -31,6 +32,7 @@ def _maps(
     lens: Calibration, wanted: Intrinsics, turned: bool, nearest: bool
 ) -> tuple[Array, Array]:
     model, terms = lens.model.lower(), np.trim_zeros(np.array(lens.distortion), "b")
+    build: Callable[..., tuple[Array, Array]]
     if model in _FISHEYE_MODELS and len(terms) <= 4:
         build, count = cv2.fisheye.initUndistortRectifyMap, 4
     elif (model in _RADIAL_MODELS and len(terms) <= _MAX_RADIAL_TERMS) or not len(terms):

@@ -11,7 +11,12 @@ from tea_perception.images.codec import encoding_of
 from tea_perception.settings import Settings
 from tea_perception.sources.bags.messages import TF_TYPE, Stored, Topic
 from tea_perception.sources.bags.recording import DISORDER_NS, Recording
-from tea_perception.sources.topic_choice import CameraTopics, choose_topics, is_image_type
+from tea_perception.sources.topic_choice import (
+    AmbiguousTopics,
+    CameraTopics,
+    choose_topics,
+    is_image_type,
+)
 from tea_perception.sources.window import Window
 
 #: How long, in log time, a colour image waits for its depth and its transforms.
@@ -33,7 +38,8 @@ class BagCamera:
             chosen = astuple(self.topics)
             needed = {t for t in self._counts if t.name in chosen or self._is_moving_tf(t)}
             self.first, self._is_interleaved = self._first_of(needed)
-            if missing := [name for name in chosen[:3] if name and name not in self.first]:
+            essential = {self.topics.color, self.topics.depth, self.topics.info} - {""}
+            if missing := sorted(essential - self.first.keys()):
                 raise InputError(
                     f"No message on {missing[0]} in {path} can be read; copy or record it again."
                 )
@@ -103,9 +109,10 @@ class BagCamera:
         )
 
     def _is_enough(self, topics: Iterable[Topic]) -> bool:
-        with suppress(InputError):
+        try:
             return bool(self._choice(topics, {}))
-        return False
+        except InputError as error:
+            return isinstance(error, AmbiguousTopics)
 
     def _choose(self) -> CameraTopics:
         with suppress(InputError):

@@ -34,7 +34,7 @@ class Recording:
         self._latest = None
 
     def survey(self, is_enough: Callable[[Iterable[Topic]], bool]) -> Counter[Topic]:
-        """Messages by topic. Where counting is slow, it stops soon after `is_enough` and guesses."""
+        """Messages by topic. Where counting is slow, it estimates once the topics are enough."""
         counts: Counter[Topic] = Counter()
         for done, file in enumerate(self._files):
             if is_packed(file) and done and is_enough(+counts):

@@ -22,7 +22,7 @@ _LOOK_AHEAD_NS = 2 * 10**9
 
 @dataclass(frozen=True, eq=False)
 class ColorView:
-    """`color` is BGR or BGRA, without distortion. Look transforms up before taking the next view."""
+    """`color` is BGR or BGRA, without distortion. Use `lookup` before taking the next view."""
 
     color: Array
     intrinsics: Intrinsics
