@@ -55,6 +55,6 @@ def _lines(found: dict[str, Any]) -> Iterator[str]:
         if shift := found[f"shift_{unit}"]:
             yield "  shift in {}: median {median}, 99% {p99}, largest {max}".format(unit, **shift)
     if found["most_changed"]:
-        yield "Frames that changed most, from A's first frame:"
+        yield "Frames that changed most:"
     for frame in found["most_changed"]:
         yield "  {time_s:.2f} s: {gained} gained, {lost} lost, {moved} moved".format(**frame)

@@ -78,7 +78,8 @@ def label_recordings(
         ):
             number, split = int(candidates.recordings[row]), str(splits[row])
             stem = re.sub(r"\W", "_", inputs[number].resolve().stem)[:40]
-            name = f"{stem}_{frame.stamp_ns // 10**6}_{len(frames):03d}.jpg"
+            # JPEG would blur the colour of a small shoot, which the robot sees sharp.
+            name = f"{stem}_{frame.stamp_ns // 10**6}_{len(frames):03d}.png"
             frames.append(
                 {
                     "image": name,

@@ -26,7 +26,8 @@ def compare_runs(run_a: Path, run_b: Path, moved_mm: float) -> dict[str, Any]:
     """Frames pair by stamp and picks by box, so a pick that moves far is still the same shoot."""
     run_a, run_b = (run.parent if run.is_file() else run for run in (run_a, run_b))
     a, b = _replay_summary(run_a), _replay_summary(run_b)
-    changes = _Changes(moved_mm, a["first_stamp_ns"])
+    start_ns = a["first_stamp_ns"] - round(1e9 * (a["selection"]["start_s"] or 0))
+    changes = _Changes(moved_mm, start_ns)
     offsets_b = {key: offset for key, offset, _ in _frames(run_b)}
     with (run_b / PICKS).open("rb") as lines_b:
         for key, _, frame_a in _frames(run_a):
@@ -96,10 +97,11 @@ def _matches(a: list[Record], b: list[Record]) -> dict[int, int]:
     return {int(row): int(column) for row, column in pairs if ious[row, column]}
 
 
-def _fates(picks: list[Record], matched: set[int], other: Record) -> list[str]:
+def _fates(own: Record, matched: set[int], other: Record) -> list[str]:
     """What the other run made of each pick that it lacks."""
-    lacking = [pick for row, pick in enumerate(picks) if row not in matched]
-    rejected = _matches(lacking, other["rejected"])
+    lacking = [pick for row, pick in enumerate(own["picks"]) if row not in matched]
+    # A box that both runs reject does not explain the pick beside it.
+    rejected = _matches(lacking + own["rejected"], other["rejected"])
     return [
         other["rejected"][rejected[row]]["reason"] if row in rejected else "not_detected"
         for row in range(len(lacking))
@@ -109,10 +111,10 @@ def _fates(picks: list[Record], matched: set[int], other: Record) -> list[str]:
 class _Changes:
     PARTS = ("stamp_ns", "frame_id", "picks", "rejected", "targets")
 
-    def __init__(self, moved_mm: float, first_stamp_ns: int) -> None:
+    def __init__(self, moved_mm: float, start_ns: int) -> None:
         self.frames = 0
         self._moved_mm = moved_mm
-        self._first_stamp_ns = first_stamp_ns
+        self._start_ns = start_ns
         self._totals = {part: np.zeros(2, int) for part in ("picks", "rejected", "targets")}
         self._gained: Counter[str] = Counter()
         self._lost: Counter[str] = Counter()
@@ -126,8 +128,8 @@ class _Changes:
         for part, total in self._totals.items():
             total += len(a[part]), len(b[part])
         kept = _matches(a["picks"], b["picks"])
-        lost = _fates(a["picks"], set(kept), b)
-        gained = _fates(b["picks"], set(kept.values()), a)
+        lost = _fates(a, set(kept), b)
+        gained = _fates(b, set(kept.values()), a)
         moved = 0
         for before, after in ((a["picks"][i], b["picks"][j]) for i, j in kept.items()):
             self._regraded += before["grade"] != after["grade"]
@@ -161,7 +163,7 @@ class _Changes:
             "most_changed": [
                 {
                     "stamp_ns": stamp_ns,
-                    "time_s": round((stamp_ns - self._first_stamp_ns) / 1e9, 3),
+                    "time_s": round((stamp_ns - self._start_ns) / 1e9, 3),
                     **dict(zip(("gained", "lost", "moved"), counts, strict=True)),
                 }
                 for _, stamp_ns, *counts in self._most_changed

@@ -30,7 +30,7 @@ def test_train_reads_back_what_the_model_found(bag, tmp_path):
     for folder in (out, tmp_path / "unpacked"):
         (image,) = read_dataset(folder)["valid"]
         frame = field.frames()[(valid["stamp_ns"] - field.frames()[0].stamp_ns) // (6 * 10**9)]
-        assert np.abs(read_photo(image.path).astype(int) - frame.color[..., :3]).mean() < 5
+        assert np.array_equal(read_photo(image.path), frame.color[..., :3])
         found, size = field.TruthDetector(Settings())(frame.color), frame.color.shape[1::-1]
         np.testing.assert_allclose(
             image.labels.boxes_xyxy, found.boxes_xyxy.clip(0, size * 2), atol=0.01

@@ -40,6 +40,17 @@ def test_a_lost_pick_names_its_rejection(full_run, tmp_path):
     assert [frame["time_s"] for frame in found["most_changed"]] == [0.2]
 
 
+def test_a_neighbour_that_both_reject_is_not_the_reason(full_run, tmp_path):
+    line = lines_of(full_run / "picks.jsonl")[3]
+    beside = [edge + 1 for edge in line["picks"][-1]["box"]]
+    line["rejected"].append({"box": beside, "reason": "duplicate"})
+    for name in "ab":
+        shutil.copytree(full_run, tmp_path / name)
+        (tmp_path / name / "picks.jsonl").write_text(json.dumps(line))
+        line["picks"].pop()
+    assert compared(tmp_path / "a", tmp_path / "b")["lost"] == {"not_detected": 1}
+
+
 def test_positions_in_different_frames_are_not_compared(bag, full_run, tmp_path):
     run("replay", bag, "--out", tmp_path, "--end", 0.1)
     assert compared(full_run, tmp_path)["moved"] is None

@@ -40,7 +40,7 @@ function drawMap() {
       pen.fillRect(...(side ? [0, at, size[0], 1] : [at, 0, 1, size[1]]));
       pen.fillStyle = colour("quiet");
       const text = `${"xy"[axis]} ${Number((sign * n * step).toFixed(3))} m`;
-      if (side ? at < size[1] - 24 : at > 0) pen.fillText(text, ...(side ? [4, at - 4] : [at + 4, size[1] - 6]));
+      if (side ? at > 16 && at < size[1] - 24 : at > 0) pen.fillText(text, ...(side ? [4, at - 4] : [at + 4, size[1] - 6]));
     }
   });
 
@@ -52,7 +52,7 @@ function drawMap() {
     const [x, y] = onScreen(flat(data.map.path.at(-1)), size);
     pen.fillRect(x - 4, y - 4, 8, 8);
   }
-  const radius = Math.min(5, Math.max(1.5, 0.005 * mapView.pixelsPerMetre));
+  const radius = Math.min(5, Math.max(1.5, 0.01 * mapView.pixelsPerMetre));
   const colours = [colour("withheld"), colour("targets")];
   for (const shoot of mapShoots) {
     pen.strokeStyle = pen.fillStyle = colours[shoot.offered];
