@@ -25,7 +25,8 @@ from tea_perception.settings.loading import load_settings
 from tea_perception.simulation.row import SimulatedRow
 from tea_perception.simulation.truth import Truth
 
-# Enough arms for the densest row, so that the score is perception's and not the machine's.
+# Enough arms for the densest row, so that the score is perception's and not the machine's. They
+# work where shoots leave the view; further ahead, targets are less exact.
 MACHINE: dict[str, Any] = {
     **LOOP_SETTINGS,
     "arms": ["arm_1", "arm_2", "arm_3", "arm_4"],
@@ -70,7 +71,7 @@ def main() -> None:
     parser.add_argument("--attempts", type=int, default=1000, help="add rows until this many")
     parser.add_argument("--row-seconds", type=float, default=15.0)
     parser.add_argument("--still-rows", type=int, default=6, help="rows for each still-air figure")
-    parser.add_argument("--first-seed", type=int, default=9000)
+    parser.add_argument("--first-seed", type=int, default=9100)
     parser.add_argument("--ideal", action="store_true", help="use perfect detections")
     parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE")
     options = parser.parse_args()
