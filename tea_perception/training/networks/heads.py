@@ -58,7 +58,8 @@ class AnchorHead(nn.Module):
         levels = []
         for raw, stride in zip(self.raw(maps), self.strides, strict=True):
             centres = _cell_centres(raw, stride)[:, None].expand(-1, 3, -1)
-            values = raw.float().flatten(2).transpose(1, 2).unflatten(2, (3, 6))
+            # `unflatten` would bake the traced image's size into the ONNX file.
+            values = raw.float().permute(0, 2, 3, 1).reshape(raw.shape[0], -1, 3, 6)
             middles = centres + (values[..., :2].sigmoid() - 0.5) * 3 * stride
             anchors = values.new_tensor(self._ANCHORS_IN_STRIDES) * stride
             boxes = _boxes(middles, anchors * values[..., 2:4].clamp(max=4).exp())
