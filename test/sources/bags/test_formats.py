@@ -1,3 +1,4 @@
+import gc
 import shutil
 import sqlite3
 import tracemalloc
@@ -23,7 +24,9 @@ from tea_perception.errors import InputError
 from tea_perception.frame import OPTICAL_FRAME
 from tea_perception.inputs import open_source
 from tea_perception.settings import Settings
+from tea_perception.sources.bag_writing import header
 from tea_perception.sources.bags.files import storage_files
+from tea_perception.sources.bags.messages import typestore
 from tea_perception.sources.bags.recording import Recording
 
 PLAIN = {"compression": CompressionType.NONE}
@@ -161,30 +164,25 @@ def test_compression_threads_may_finish_out_of_turn(tmp_path):
 
 
 def test_memory_does_not_grow_with_length(tmp_path):
-    def peak_bytes(count):
-        entries = []
-        for n in range(count):
-            entries.append(tf(stamp(4 * n), "odom", OPTICAL_FRAME, shifted(x=n)))
-        frames = numbered(1)
-        path = tmp_path / f"{count}.mcap"
+    def entries():
+        messages = numbered(1)
+        for n in range(0, 1200, 4):
+            yield tf(stamp(n), "odom", OPTICAL_FRAME, shifted(x=n))
+            for topic, _, message in messages:
+                message.header = header(stamp(n), OPTICAL_FRAME)
+                yield topic, stamp(n), message
 
-        def stream():
-            for n, moved in enumerate(entries):
-                yield moved
-                for topic, _, message in frames:
-                    message.header.stamp = moved[2].transforms[0].header.stamp
-                    yield topic, stamp(4 * n), message
-
-        write_mcap(path, stream())
-        with closing(open_source(Settings(source=str(path), target_frame="odom"))) as source:
-            tracemalloc.start()
-            assert sum(frame.pose is not None for frame in source) == count
-            peak = tracemalloc.get_traced_memory()[1]
-            tracemalloc.stop()
-        return peak
-
-    peak_bytes(400)  # Fills the interpreter's caches and free lists.
-    assert peak_bytes(400) < 1.15 * peak_bytes(40)
+    path, held_bytes = write_mcap(tmp_path / "a.mcap", entries()), []
+    with closing(open_source(Settings(source=str(path), target_frame="odom"))) as source:
+        tracemalloc.start()
+        for number, frame in enumerate(source):
+            assert frame.pose.target_from_camera[0, 3] == 4 * number
+            if number in (50, 290):
+                gc.collect()
+                held_bytes.append(tracemalloc.get_traced_memory()[0])
+        tracemalloc.stop()
+    # Keeping each frame's transform alone would add about 50 kB.
+    assert held_bytes[1] - held_bytes[0] < 30_000
 
 
 def test_other_files_and_folders_get_a_sentence(tmp_path):
@@ -225,3 +223,28 @@ def test_every_message_of_rosbag2s_own_bags_is_read(shared_data):
 def test_the_librealsense_bag_is_refused_as_unaligned(shared_data):
     with pytest.raises(InputError, match=r"focal length 390 px.*not aligned.*focal length 613 px"):
         read(shared_data / "bags" / "realsense" / "single_depth_color_640x480.bag")
+
+
+def test_a_message_that_disagrees_with_its_header_costs_one_frame(tmp_path):
+    entries = numbered(5)
+    topic, log_ns, message = entries[4]
+    entries[4] = (
+        topic,
+        log_ns,
+        bytes(typestore().serialize_cdr(message, message.__msgtype__))[:99],
+    )
+    entries[7] = (topic, entries[7][1], b"\0")
+    entries[11][2].height = 4000
+    items, _ = read(write_mcap(tmp_path / "a.mcap", entries))
+    assert numbers(items) == [0, "bad_message", "bad_message", "bad_image", 4]
+
+
+def test_a_ros1_bag_whose_recorder_was_killed_in_its_first_chunk(tmp_path):
+    data = bytearray(write_ros1(tmp_path / "a.bag", numbered(2)).read_bytes())
+    index_at, size_at = data.index(b"index_pos=") + 10, data.index(b"size=") + 5
+    chunk_end = size_at + 8 + int.from_bytes(data[size_at : size_at + 4], "little")
+    data[index_at : index_at + 8] = data[size_at : size_at + 8] = bytes(8)
+    (tmp_path / "a.bag.active").write_bytes(data[:chunk_end])
+    items, source = read(tmp_path / "a.bag.active")
+    assert numbers(items) == [0, 1]
+    assert "cut short" in source.notices[0]

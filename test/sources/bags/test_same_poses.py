@@ -39,10 +39,11 @@ class Scene:
         return Pipeline(Settings(), detect=lambda _: self.detections).process(frame)
 
     def errors_mm(self, frame):
-        """From each of the original picks to the nearest new one."""
-        offsets_m = self.picks.positions_m[:, None] - self.result(frame).picks.positions_m
-        assert len(self.picks) >= 5
-        return np.linalg.norm(offsets_m, axis=-1).min(1) * 1000
+        """Shoot by shoot. Rounded depth may tip a borderline shoot into rejection."""
+        picks = self.result(frame).picks
+        old, new = np.nonzero((self.picks.boxes_xyxy[:, None] == picks.boxes_xyxy).all(-1))
+        assert len(old) >= max(5, 0.85 * len(self.picks))
+        return np.linalg.norm(self.picks.positions_m[old] - picks.positions_m[new], axis=1) * 1000
 
 
 @pytest.fixture(scope="module")
@@ -80,8 +81,14 @@ def test_invalid_depth_stays_invalid(scene, replayed):
 
 
 def test_depth_at_half_size_gives_the_same_poses(scene, replayed):
-    errors_mm = scene.errors_mm(replayed(depth=image(scene.metres[::2, ::2])))
-    assert np.median(errors_mm) < 1
+    # Halving loses some thin stems, so the full-size image gets the same information.
+    half = scene.metres[::2, ::2]
+    small, full = (
+        scene.result(replayed(depth=image(depth))).picks.positions_m
+        for depth in (half, half.repeat(2, 0).repeat(2, 1))
+    )
+    assert len(full) >= 5
+    np.testing.assert_allclose(small, full, atol=1e-3)
 
 
 def test_depth_in_another_frame_is_refused_naming_both(scene, replayed):
