@@ -31,6 +31,10 @@ class Intrinsics:
                 f"fy {self.fy}); calibrate the camera or supply its real camera info.",
             )
 
+    @property
+    def matrix(self) -> Array:
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]], float)
+
     def project(self, points_m: Array) -> Array:
         return points_m[..., :2] / points_m[..., 2:] * (self.fx, self.fy) + (self.cx, self.cy)
 

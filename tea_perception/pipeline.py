@@ -7,7 +7,7 @@ from tea_perception.detection.detections import Detect, Detections
 from tea_perception.detection.detector import load_detector
 from tea_perception.errors import BadFrame
 from tea_perception.frame import Frame
-from tea_perception.picking.picker import find_picks
+from tea_perception.picking.picker import measure_shoots, without_rough
 from tea_perception.picking.picks import Picks, Rejections
 from tea_perception.settings import Settings
 from tea_perception.targets.keeper import TargetKeeper
@@ -45,9 +45,10 @@ class Locator:
                 "a mount transform, or leave target_frame and tracking_frame empty.",
             )
         started = perf_counter()
-        picks, rejected = find_picks(frame, detections, settings)
+        picks, rejected = measure_shoots(frame, detections, settings)
         picked = perf_counter()
         targets, withheld = self.keeper.update(frame, picks, settings)
+        picks, rejected = without_rough(picks, rejected, settings)
         if settings.target_frame and frame.pose is not None:
             picks = picks.transformed(frame.pose.target_from_camera)
         seconds = {"picking": picked - started, "targets": perf_counter() - picked}

@@ -12,7 +12,6 @@ from tea_perception.batch import Array
 from tea_perception.errors import InputError
 from tea_perception.frame import Intrinsics
 from tea_perception.geometry import move_points
-from tea_perception.sources.camera_info import camera_matrix
 
 # With odd counts the pattern is the same before and after OpenCV 4.6.
 COLUMNS, ROWS = 7, 5
@@ -85,7 +84,7 @@ class Board:
             return None
         corners_m = self._corners_m[ids.ravel()]
         corners_uv = _sharpened(grey, corners_uv.reshape(-1, 2), corners_m / self.square_m)
-        lens = camera_matrix(camera), np.zeros(5)
+        lens = camera.matrix, np.zeros(5)
         found, turn, shift_m = cv2.solvePnP(corners_m, corners_uv, *lens, flags=cv2.SOLVEPNP_IPPE)
         turn, shift_m = cv2.solvePnPRefineLM(corners_m, corners_uv, *lens, turn, shift_m)
         camera_from_board = np.eye(4)

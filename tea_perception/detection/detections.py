@@ -36,6 +36,11 @@ class Detections(Batch):
             cut_sigma_px=np.full(count, np.nan),
         )
 
+    @property
+    def sizes_px(self) -> Array:
+        """Each box's longer side."""
+        return (self.boxes_xyxy[:, 2:] - self.boxes_xyxy[:, :2]).max(1)
+
     @classmethod
     def empty(cls) -> "Detections":
         return cls.from_boxes([])

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from tea_perception.batch import Array
+from tea_perception.detection.consensus import with_agreed_cuts, without_parts
 from tea_perception.detection.detections import Detections
 from tea_perception.detection.fitting import Fitted
 from tea_perception.detection.layout import Layout, OwnInput, ShootsLayout
@@ -52,7 +53,10 @@ class Detector:
 
     def __call__(self, color: Array) -> Detections:
         candidates = self._candidates(color, self.min_score)
-        return suppressed(candidates, self._settings.nms_iou, self._settings.max_detections)
+        kept = suppressed(candidates, self._settings.nms_iou, self._settings.max_detections)
+        if len(kept) and (candidates.cut_sigma_px > 0).all():
+            kept = without_parts(with_agreed_cuts(kept, candidates))
+        return kept
 
     def _candidates(self, color: Array, min_score: float) -> Detections:
         fitted = self._layout.fitting(color)

@@ -61,5 +61,5 @@ def trace(frame: Frame, detections: Detections) -> Traces:
         chosen = measured[np.linspace(0, len(measured) - 1, _DEPTH_SAMPLES).astype(int)]
         along[row] = (downward.max() - downward[chosen]) / np.ptp(downward)
         depth_m[row], weights[row] = steps.depth_m[steps.contour][chosen], 1
-    sigma_px = 0.2 * (detections.boxes_xyxy[:, 2:] - detections.boxes_xyxy[:, :2]).max(1)
+    sigma_px = 0.2 * detections.sizes_px
     return Traces(cut_uv, tip_uv, sigma_px, along, depth_m, weights, weights > 0, reasons)

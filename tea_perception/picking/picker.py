@@ -15,7 +15,24 @@ from tea_perception.settings import Settings
 def find_picks(
     frame: Frame, detections: Detections, settings: Settings
 ) -> tuple[Picks, Rejections]:
-    """Picks are in the optical frame."""
+    """The picks, in the optical frame, that are certain enough to cut at."""
+    return without_rough(*measure_shoots(frame, detections, settings), settings)
+
+
+def without_rough(
+    picks: Picks, rejected: Rejections, settings: Settings
+) -> tuple[Picks, Rejections]:
+    if settings.method == "paper":
+        return picks, rejected
+    rough = picks.sigmas_m > settings.max_pick_sigma_m
+    uncertain = Rejections(picks.boxes_xyxy[rough], np.full(rough.sum(), "uncertain", object))
+    return picks[~rough], Rejections.concatenate([rejected, uncertain])
+
+
+def measure_shoots(
+    frame: Frame, detections: Detections, settings: Settings
+) -> tuple[Picks, Rejections]:
+    """Rough picks too: their direction is good, and over many frames that fixes a target."""
     is_baseline = settings.method == "paper"
     detections = screening.clipped(detections, frame.intrinsics)
     boxes = detections.boxes_xyxy

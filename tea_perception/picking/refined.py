@@ -48,10 +48,6 @@ def segment(frame: Frame, patches: Patches, sizes_px: Array, on_axis: bool) -> S
     return Segments(by_color, in_band, contour, centres_m)
 
 
-def _sizes_px(boxes_xyxy: Array) -> Array:
-    return (boxes_xyxy[:, 2:] - boxes_xyxy[:, :2]).max(1)
-
-
 def with_ends(frame: Frame, detections: Detections) -> Detections:
     """Where the detector gave no cut point or no tip, takes it from the contour in the box."""
     has_cut, has_tip = (np.isfinite(uv).all(1) for uv in (detections.cut_uv, detections.tip_uv))
@@ -60,7 +56,7 @@ def with_ends(frame: Frame, detections: Detections) -> Detections:
         x0, y0, x1, y1 = (detections.boxes_xyxy[lacking] - 0.5).T
         bottom_uv, top_uv = (np.column_stack([(x0 + x1) / 2, y]) for y in (y1, y0))
         patches = sample_patches(frame, bottom_uv, top_uv, 0.6 * (x1 - x0))
-        segments = segment(frame, patches, _sizes_px(detections.boxes_xyxy[lacking]), False)
+        segments = segment(frame, patches, detections.sizes_px[lacking], False)
         contour, in_box = segments.contour, segments.by_color & _IN_BOX
         up, rays = up_in_camera(frame), frame.intrinsics.back_project(top_uv, np.ones(len(x0)))
         ends = contour_ends(patches, contour, in_box, unit(up[:2] - rays[:, :2] * up[2]))
@@ -69,13 +65,13 @@ def with_ends(frame: Frame, detections: Detections) -> Detections:
             points[~given] = found[~given[lacking]]
     # A point with no stated spread gets the spread that contours show in simulation.
     stated = detections.cut_sigma_px > 0
-    sigma_px = np.where(stated, detections.cut_sigma_px, 0.1 * _sizes_px(detections.boxes_xyxy))
+    sigma_px = np.where(stated, detections.cut_sigma_px, 0.1 * detections.sizes_px)
     return replace(detections, cut_uv=cut_uv, tip_uv=tip_uv, cut_sigma_px=sigma_px)
 
 
 def shoot_patches(frame: Frame, detections: Detections) -> tuple[Patches, Segments]:
     """Patches that run from cut point to tip. `detections` come from `with_ends`."""
-    sizes_px = _sizes_px(detections.boxes_xyxy)
+    sizes_px = detections.sizes_px
     cut_uv, tip_uv = np.nan_to_num(detections.cut_uv), np.nan_to_num(detections.tip_uv)
     # Seen from straight above, the two ends meet and give no direction.
     tip_uv[np.hypot(*(tip_uv - cut_uv).T) < 0.5, 1] -= 1

@@ -15,6 +15,7 @@ from tea_perception.settings import Settings
 
 _BORDER_SHARE = 0.0015
 _SAME_SHOOT_M = 0.004
+_ROUGH_SIGMAS = 2
 
 
 def clipped(detections: Detections, camera: Intrinsics) -> Detections:
@@ -53,7 +54,7 @@ def doubts(shoots: Lifted, scores: Array, settings: Settings) -> Array:
     possible = (lengths_m >= settings.min_shoot_length_m) & (
         lengths_m <= settings.max_shoot_length_m
     )
-    uncertain = worst_sigmas_m(shoots.covariances) > settings.max_pick_sigma_m
+    uncertain = worst_sigmas_m(shoots.covariances) > _ROUGH_SIGMAS * settings.max_pick_sigma_m
     reasons = np.select([~possible, uncertain], ["impossible_size", "uncertain"], ACCEPTED)
     kept = np.flatnonzero(reasons == ACCEPTED)
     pairs = kept[cKDTree(shoots.cut_m[kept]).query_pairs(_SAME_SHOOT_M, output_type="ndarray")]

@@ -68,7 +68,9 @@ class TileGrower:
         self._add_old_leaves(undergrowth, youth=0, scale=1.25)
 
         # Light reaches the highest twigs, so they are the ones that flush.
-        count = min(self.random.poisson(style.shoots_per_m2 * TILE_M * ROW_WIDTH_M), len(twigs) // 2)
+        count = min(
+            self.random.poisson(style.shoots_per_m2 * TILE_M * ROW_WIDTH_M), len(twigs) // 2
+        )
         flushing = self.random.choice(len(twigs) // 2, count, replace=False)
         buds, vigour = twigs[flushing], np.ones(count)
         axils = buds[self.random.random(count) < 0.15]
@@ -97,9 +99,7 @@ class TileGrower:
         )
         self._parts.append(parts[keep])
 
-    def _scatter(
-        self, start_x_m: float, per_m2: float, top_m: float, bottom_m: float
-    ) -> _Nodes:
+    def _scatter(self, start_x_m: float, per_m2: float, top_m: float, bottom_m: float) -> _Nodes:
         random, count = self.random, round(per_m2 * TILE_M * ROW_WIDTH_M)
         xy_m = (random.random((count, 2)) - (0, 0.5)) * (TILE_M, ROW_WIDTH_M) + (start_x_m, 0)
         height_m = TABLE_HEIGHT_M - random.uniform(top_m, bottom_m, count) - 0.15 * xy_m[:, 1] ** 2

@@ -92,8 +92,7 @@ def render(canopy: Canopy, world_from_camera: Array, camera: Intrinsics, time_s:
     )
     order = drawn[np.lexsort((rows[drawn], middles_m[drawn, 2]))]
 
-    matrix = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
-    projection, eye_m = matrix @ camera_from_world[:3], world_from_camera[:3, 3].copy()
+    projection, eye_m = camera.matrix @ camera_from_world[:3], world_from_camera[:3, 3].copy()
     canvas = raster.blank_canvas(camera.width, camera.height, len(shoots))
     light = canopy.style.light
     raster.paint_parts(canvas, parts, order, rows, projection, eye_m, light, _TEXTURE)

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from tea_perception.batch import Array
 from tea_perception.errors import BadFrame
 from tea_perception.frame import Intrinsics
 
@@ -89,13 +88,9 @@ def calibration_of(info: Any) -> Calibration:
     return calibration_from(size, k, p, info.distortion_model, d, r, binning, roi)
 
 
-def camera_matrix(camera: Intrinsics) -> Array:
-    return np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]], float)
-
-
 def camera_info_fields(camera: Intrinsics) -> dict[str, Any]:
     """The `CameraInfo` fields of a rectified image. The matrices are flat float64 arrays."""
-    matrix = camera_matrix(camera)
+    matrix = camera.matrix
     return {
         "width": camera.width,
         "height": camera.height,

@@ -9,7 +9,7 @@ import numpy as np
 from tea_perception.batch import Array
 from tea_perception.errors import BadFrame
 from tea_perception.frame import Intrinsics
-from tea_perception.sources.camera_info import Calibration, camera_matrix
+from tea_perception.sources.camera_info import Calibration
 
 _RADIAL_MODELS = ("plumb_bob", "rational_polynomial", "brown conrady", "radtan", "")
 _FISHEYE_MODELS = ("equidistant", "fisheye", "kannala brandt4")
@@ -50,5 +50,5 @@ def _maps(
         )
     rotation = np.reshape(lens.rotation, (3, 3)) if turned else np.eye(3)
     terms = np.pad(terms, (0, count - len(terms)))
-    u, v = build(camera_matrix(lens.raw), terms, rotation, camera_matrix(wanted), size, cv2.CV_32F)
+    u, v = build(lens.raw.matrix, terms, rotation, wanted.matrix, size, cv2.CV_32F)
     return cv2.convertMaps(u, v, cv2.CV_16SC2, nninterpolation=nearest)

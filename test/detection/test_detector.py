@@ -50,7 +50,23 @@ def test_a_model_without_points_gives_nan(tmp_path):
 def test_one_shoot_under_two_grades_comes_out_once(tmp_path):
     rows = [shoot_row(score=0.6), shoot_row((11, 21, 50, 80), 0.8, (0, 1))]
     assert detector_of(tmp_path, rows)(IMAGE).scores == pytest.approx([0.8])
-    assert detector_of(tmp_path, rows, nms_iou=1)(IMAGE).scores == pytest.approx([0.8, 0.6])
+    boxes_only = detector_of(tmp_path, rows, our_metadata(has_points=False), nms_iou=1)
+    assert boxes_only(IMAGE).scores == pytest.approx([0.8, 0.6])
+
+
+def test_a_bud_found_again_inside_its_shoot_comes_out_once(tmp_path):
+    rows = [
+        shoot_row(score=0.8),
+        shoot_row((20, 20, 35, 50), 0.6),
+        shoot_row((45, 20, 70, 80), 0.5),
+    ]
+    assert detector_of(tmp_path, rows)(IMAGE).scores == pytest.approx([0.8, 0.5])
+
+
+def test_the_cells_that_see_one_shoot_vote_on_its_cut_point(tmp_path):
+    rows = np.array([shoot_row(score=0.8), shoot_row((11, 21, 50, 80), 0.4)])
+    rows[1, 5] += 5
+    assert detector_of(tmp_path, rows)(IMAGE).cut_uv[0] == pytest.approx([59.5 + 10 / 5, 155.5])
 
 
 def test_the_cap_keeps_the_strongest(tmp_path):

@@ -5,7 +5,6 @@ from support.sources import CAMERA, numbers, read, shifted
 
 from tea_perception.errors import InputError
 from tea_perception.images.photos import write_image
-from tea_perception.sources.camera_info import camera_matrix
 from tea_perception.sources.camera_info_file import read_camera_info
 from tea_perception.sources.mount import Mount, read_mount, write_mount
 
@@ -89,7 +88,7 @@ def test_camera_info_from_opencv(tmp_path):
     storage = cv2.FileStorage(str(tmp_path / "a.yaml"), cv2.FILE_STORAGE_WRITE)
     storage.write("image_width", 64)
     storage.write("image_height", 48)
-    storage.write("camera_matrix", camera_matrix(CAMERA))
+    storage.write("camera_matrix", CAMERA.matrix)
     storage.write("distortion_coefficients", np.array([[0.1, 0, 0, 0, 0]]))
     storage.release()
     lens = read_camera_info(tmp_path / "a.yaml")

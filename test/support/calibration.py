@@ -20,7 +20,7 @@ from tea_perception.sources.bag_writing import (
     make,
     tf_message,
 )
-from tea_perception.sources.camera_info import camera_info_fields, camera_matrix
+from tea_perception.sources.camera_info import camera_info_fields
 
 #: The middle of a ZED Mini's HD720 image.
 CAMERA = Intrinsics(640, 480, 700, 700, 319.5, 239.5)
@@ -49,7 +49,7 @@ def photo(camera_from_board, random, square_m=0.035):
     step_m = square_m / _SQUARE_PX
     left_m, top_m = (step_m / 2 - square_m * (count + 1) / 2 for count in (COLUMNS, ROWS))
     board_from_page = np.array([[step_m, 0, left_m], [0, step_m, top_m], [0, 0, 0], [0, 0, 1]])
-    homography = camera_matrix(large) @ camera_from_board[:3] @ board_from_page
+    homography = large.matrix @ camera_from_board[:3] @ board_from_page
     image = cv2.warpPerspective(_PAGE, homography, (large.width, large.height), borderValue=110)
     image = cv2.resize(image, (CAMERA.width, CAMERA.height), interpolation=cv2.INTER_AREA)
     image = cv2.GaussianBlur(image.astype(np.float32), (0, 0), 0.8)

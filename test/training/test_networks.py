@@ -53,7 +53,7 @@ def test_every_network_learns_a_batch(options, batch):
         total.backward()
         optimiser.step(0.1)
         totals.append(total.item())
-    assert totals[-1] < 0.95 * totals[0]
+    assert totals[-1] < totals[0] - 0.05
     moved = [
         not torch.equal(old, new) for old, new in zip(before, network.parameters(), strict=True)
     ]

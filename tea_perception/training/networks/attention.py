@@ -32,12 +32,21 @@ class ChannelAttention(nn.Module):
     def __init__(self, weigh: nn.Module, with_maximum: bool) -> None:
         super().__init__()
         self.weigh, self.with_maximum = weigh, with_maximum
+        #: In cells. A whole frame's maximum is higher than any training crop's, which misleads
+        #: the weights; the mean of the maxima of crop-sized windows is not.
+        self.window: int | None = None
 
     def forward(self, features: Tensor) -> Tensor:
         logits = self.weigh(nn.functional.adaptive_avg_pool2d(features, 1))
         if self.with_maximum:
-            logits = logits + self.weigh(features.amax((2, 3), keepdim=True))
+            logits = logits + self.weigh(self._maximum(features))
         return features * logits.sigmoid()
+
+    def _maximum(self, features: Tensor) -> Tensor:
+        if self.window is None:
+            return features.amax((2, 3), keepdim=True)
+        maxima = nn.functional.max_pool2d(features, self.window, ceil_mode=True)
+        return nn.functional.adaptive_avg_pool2d(maxima, 1)
 
 
 class SpatialAttention(nn.Module):

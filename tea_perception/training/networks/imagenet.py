@@ -44,4 +44,5 @@ class ImagenetBackbone(nn.Module):
 def narrow_mobilenet(attention: str, width: float, pretrained: bool) -> Narrow:
     name = "mobilenetv4_conv_small.e2400_r224_in1k"
     backbone = ImagenetBackbone(name, pretrained, out_indices=(2, 3))
+    del backbone.model.blocks[3:]  # timm would still run the stages beyond stride 16
     return Narrow(backbone, backbone.channels, attention, scaled(48, width))

@@ -2,11 +2,13 @@
 
 from torch import Tensor, nn
 
-from tea_perception.training.networks.attention import ATTENTIONS
+from tea_perception.training.networks.attention import ATTENTIONS, ChannelAttention
 from tea_perception.training.networks.blocks import ConvUnit, CspStage, Spp, relu, scaled
 from tea_perception.training.networks.heads import PointHead
 from tea_perception.training.networks.network import DetectionNetwork, as_channels
 from tea_perception.training.networks.yolov4 import Stages
+
+_ATTENTION_WINDOW_PX = 256
 
 
 class Narrow(DetectionNetwork):
@@ -19,6 +21,10 @@ class Narrow(DetectionNetwork):
         fine, coarse = channels
         self.backbone = backbone
         self.attentions = nn.ModuleList(map(ATTENTIONS[attention], channels))
+        for block, stride in zip(self.attentions, (8, 16), strict=True):
+            for module in block.modules():
+                if isinstance(module, ChannelAttention):
+                    module.window = _ATTENTION_WINDOW_PX // stride
         self.spp = nn.Sequential(
             ConvUnit(coarse, neck),
             Spp(),

@@ -23,7 +23,6 @@ from tea_perception.pipeline import Pipeline
 from tea_perception.settings import Settings
 from tea_perception.simulation.row import SimulatedRow
 from tea_perception.sources.bag_writing import COLOR_TOPIC, DEPTH_TOPIC, INFO_TOPIC, make
-from tea_perception.sources.camera_info import camera_matrix
 
 
 class Scene:
@@ -135,7 +134,7 @@ def test_colour_encodings_give_the_same_picture(scene, replayed, encoding):
 @pytest.mark.parametrize("model", ["plumb_bob", "equidistant"])
 @pytest.mark.parametrize("depth_is_raw", [False, True])
 def test_unrectified_images_are_undistorted(scene, replayed, model, depth_is_raw):
-    terms, matrix = np.array([0.15, 0.02, 0.001, -0.001]), camera_matrix(scene.camera)
+    terms, matrix = np.array([0.15, 0.02, 0.001, -0.001]), scene.camera.matrix
     grid = np.dstack(np.meshgrid(np.arange(672.0), np.arange(376.0))).reshape(-1, 1, 2)
     terms[0] += 0.35 * (model == "equidistant")
     undistort = (cv2.fisheye if model == "equidistant" else cv2).undistortPoints
