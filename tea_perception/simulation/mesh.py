@@ -6,10 +6,10 @@ import numba
 
 from tea_perception.batch import Array
 from tea_perception.simulation.growth import TABLE_HEIGHT_M
-from tea_perception.simulation.parts import BUD, LEAF, STEM
+from tea_perception.simulation.parts import BUD, LEAF, NO_SHOOT, STEM
 from tea_perception.simulation.style import Light
 
-compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy", forceinline=True)
 
 Vector = tuple[float, float, float]
 
@@ -100,7 +100,11 @@ def build_strip(part: Array, projection: Array, eye_m: Array, light: Light, vert
     depth_m = _dot(_vector(projection[2]), centre) + projection[2, 3]
     focal_px = math.sqrt(_dot(_vector(projection[1]), _vector(projection[1])))
     length_px = length_m * focal_px / max(depth_m, NEAR_PLANE_M)
-    segments = 4 if kind == STEM else min(4 + int(length_px / 16), MAX_SEGMENTS)
+    segments = min(4 + int(length_px / 16), MAX_SEGMENTS)
+    if kind == STEM:
+        segments = 3 if part["bend"] else 1
+    elif part["shoot_id"] == NO_SHOOT:
+        segments = min(segments, 2 + int(length_px / 12))
 
     previous = 0.0
     for ring in range(segments + 1):
