@@ -49,6 +49,7 @@ class Judge:
         self.sent: dict[int, tuple[float, int]] = {}
         self.counts = Counter(messages=0, poses=0, stale=0, unfounded=0, wrong_frame=0)
         self.recoveries_s: dict[str, list[float]] = defaultdict(list)
+        self.ages_s: list[float] = []
         self.awaited: tuple[str, float] | None = None
 
     def take(self, array: Any) -> None:
@@ -60,7 +61,8 @@ class Judge:
             self.counts["unfounded"] += 1
             return
         sent_s, index = sent
-        self.counts["stale"] += time.monotonic() - sent_s > STALE_S
+        self.ages_s.append(time.monotonic() - sent_s)
+        self.counts["stale"] += self.ages_s[-1] > STALE_S
         points_m = np.array([(p.position.x, p.position.y, p.position.z) for p in array.poses])
         gaps_m = self._shoots.query(points_m + self._row.odom_from_base(index / RATE_HZ)[:3, 3])[0]
         misplaced = len(gaps_m) >= ENOUGH_POSES and np.median(gaps_m) > WRONG_PLACE_M
@@ -121,7 +123,7 @@ def node_processes(launch: subprocess.Popen[bytes]) -> dict[str, psutil.Process]
 
 def disturb(
     machine: Machine, judge: Judge, launch: subprocess.Popen[bytes], duration_s: float
-) -> list[dict[str, int]]:
+) -> list[dict[str, Any]]:
     """Each node is killed once, early, so that the rest of the run shows its memory's growth."""
     kills = [f"kill {name}" for name in NODES]
     plan = itertools.chain(FAULTS, kills, itertools.cycle(FAULTS))
@@ -138,14 +140,15 @@ def disturb(
         machine.run(FAULT_S + CALM_S - lasting_s)
         if judge.awaited:
             judge.recoveries_s[fault].append(np.inf)
-        memory.append({name: p.memory_info().rss for name, p in node_processes(launch).items()})
+        memory.append({name: p.memory_info() for name, p in node_processes(launch).items()})
     return memory
 
 
-def report(judge: Judge, memory: list[dict[str, int]], log: str) -> bool:
+def report(judge: Judge, memory: list[dict[str, Any]], log: str) -> bool:
     counts = judge.counts
     counts["crashes"] = len(re.findall(r"process has died.*exit code (?!-9)|Traceback", log))
     print(", ".join(f"{name}: {count}" for name, count in counts.items()))
+    print(f"age of poses: median {np.median(judge.ages_s):.2f} s, most {max(judge.ages_s):.2f} s")
     passed = not any(counts[name] for name in ("stale", "unfounded", "wrong_frame", "crashes"))
     for fault, times_s in judge.recoveries_s.items():
         median_s, worst_s = statistics.median(times_s), max(times_s)
@@ -155,11 +158,13 @@ def report(judge: Judge, memory: list[dict[str, int]], log: str) -> bool:
     # Warm means that each restarted node has met every fault twice.
     warm = memory[3 * len(FAULTS) + len(NODES) :]
     for name in NODES if warm else ():
-        first, last = (
-            statistics.median(each[name] for each in part) for part in (warm[:5], warm[-5:])
-        )
+        resident_mb = np.array([(each[name].rss, each[name].shared) for each in warm]) / 1e6
+        parts = np.array_split(resident_mb, max(len(warm) // 30, 2))
+        first, last = (np.median(part[:, 0]) for part in (resident_mb[:5], resident_mb[-5:]))
+        private = ", ".join(f"{np.median(part[:, 0] - part[:, 1]):.0f}" for part in parts)
         growth = last / first - 1
-        print(f"{name}: {first / 1e6:.0f} MB warm, {last / 1e6:.0f} MB at the end ({growth:+.1%})")
+        print(f"{name}: {first:.0f} MB warm, {last:.0f} MB at the end ({growth:+.1%})")
+        print(f"  unshared, about every five minutes: {private} MB")
         passed &= growth < MEMORY_GROWTH
     return passed
 
@@ -169,6 +174,8 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=30)
     parser.add_argument("launch_arguments", nargs="*", metavar="NAME:=VALUE")
     options = parser.parse_args()
+    # A background job ignores SIGINT, and launch would inherit that and never end.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     row = SimulatedRow(Settings(sim_resolution="VGA", sim_rate_hz=RATE_HZ, sim_distance_m=0.35))
     judge = Judge(row)
     command = ["ros2", "launch", "tea_perception", "topics.launch.py", "split:=true"]

@@ -40,7 +40,7 @@ class Drive(Source):
         self.receive = self._answers.put
 
     def __iter__(self) -> Iterator[Frame]:
-        frames_a_line = max(round(1 / self.period_s), 1)
+        frames_a_second, offered = round(1 / self.period_s), 0
         for index in range(self._frames):
             due_s = time.monotonic() + self.period_s
             frame, truth = self._row.capture(index)
@@ -53,8 +53,9 @@ class Drive(Source):
                 self.poses_received = 0
                 return
             self.poses_received += len(answer.poses)
-            if index % frames_a_line == 0:
+            if len(answer.poses) > offered or index % frames_a_second == 0:
                 self.tell(stamp_of(answer), _described(answer))
+            offered = len(answer.poses)
             time.sleep(max(due_s - time.monotonic(), 0))
 
     def tell(self, stamp_ns: int, text: str) -> None:

@@ -13,6 +13,7 @@ import numpy as np
 from geometry_msgs.msg import PoseArray
 from std_srvs.srv import Trigger
 
+from tea_perception.errors import BadFrame
 from tea_perception.frame import Frame
 from tea_perception.pipeline import Locator, Result
 from tea_perception.report.messages import read_detections
@@ -124,6 +125,12 @@ class PickingNode(StageNode):
     def _process(self, job: Job) -> None:
         with self._keeper_lock:
             result = self._locator.locate(job.frame, job.detections)
+            if (age_s := time.monotonic() - job.arrived_s) > self.settings.blind_after_s:
+                raise BadFrame(
+                    "too_late",
+                    f"A frame took {age_s:.1f} s, so its poses were not sent; free the processor, "
+                    "lower input_size, or raise blind_after_s.",
+                )
             # An arm that is not listening must not hold a shoot back from the others.
             arms = self._outputs.listening_arms()
             next_picks = {arm: self._locator.keeper.next_pick(arm) for arm in arms}

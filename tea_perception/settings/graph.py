@@ -9,7 +9,7 @@ class GraphSettings(SettingsGroup):
     autostart: bool = setting(True, "Nodes configure and activate themselves.")
     blind_after_s: float = setting(
         1.0,
-        "A node that finishes no frame for this long reports that it is blind.",
+        "A node that finishes no frame for this long is blind; slower frames give no poses.",
         unit="s",
         low=0.1,
         high=60,

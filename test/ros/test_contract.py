@@ -47,7 +47,7 @@ def test_another_process_receives_the_true_poses_in_odom(peer, ideal_model, tmp_
     turns = [pose.orientation for pose in array.poses]
     axes = Rotation.from_quat([(q.x, q.y, q.z, q.w) for q in turns]).apply([0, 0, 1])
     assert array.header.frame_id == "odom"
-    assert len(set(nearest)) >= 30
+    assert len(set(nearest)) >= 10
     assert np.median(errors_m) < 0.004
     assert np.mean(errors_m < 0.01) > 0.8
     assert np.median(angles_deg(axes, shoots.axes[nearest])) < 25

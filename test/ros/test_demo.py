@@ -13,7 +13,7 @@ def demo(*options):
 
 
 def test_the_demo_picks_with_the_shipped_model_and_ends_by_itself():
-    run = demo("--seconds", "2")
+    run = demo("--seconds", "2", "--set", "reach_box_m=[]")
     assert run.returncode == 0, run.stderr
     assert re.search(r"picking_poses: \d+ in base_link", run.stdout)
     assert run.stdout.count("arm/picked") >= 3

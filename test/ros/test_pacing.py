@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 from support.ros import StillCamera, positions_m, scene, stamp_ns, wait_until, with_poses
 
+from tea_perception.detection.detector import Detector
 from tea_perception.errors import BadFrame, InputError
 from tea_perception.ros.playback import played
 from tea_perception.ros.worker import Worker
@@ -91,7 +92,8 @@ def test_a_bag_plays_in_its_own_frames_and_then_ends_the_graph(peer, start, tmp_
         for frame in frames:
             bag.write_frame(frame)
     arrays = peer.listen(PoseArray, "picking_poses")
-    graph = start(source=str(tmp_path / "row.mcap"), target_frame="base_link", confirm_frames=2)
+    settings = {"target_frame": "base_link", "confirm_frames": 2, "blind_after_s": 60}
+    graph = start(source=str(tmp_path / "row.mcap"), **settings)
     graph.stop.wait()
     wait_until(lambda: arrays and stamp_ns(arrays[-1]) == frames[-1].stamp_ns)
     heights_m = positions_m(arrays[-1])[:, 2]
@@ -99,15 +101,30 @@ def test_a_bag_plays_in_its_own_frames_and_then_ends_the_graph(peer, start, tmp_
     assert abs(heights_m.mean() - row.canopy.shoots(-0.3, 0.3).cut_m[:, 2].mean()) < 0.05
 
 
-def test_a_stuck_detector_and_a_stalled_subscriber_leave_no_backlog(peer, start, monkeypatch):
+@pytest.fixture
+def go_on(monkeypatch):
+    """The detector is stuck until this is set."""
+    go_on, detect = threading.Event(), Detector.__call__
+    monkeypatch.setattr(Detector, "__call__", lambda *given: go_on.wait() and detect(*given))
+    return go_on
+
+
+def test_a_frame_that_took_too_long_gives_no_poses(peer, start, go_on):
+    from geometry_msgs.msg import PoseArray
+
+    arrays = peer.listen(PoseArray, "picking_poses")
+    start(Recording(frames_at(1)), blind_after_s=0.1)
+    peer.status("picking", "Blind")
+    go_on.set()
+    assert peer.status("picking", "poses were not sent")[2]["skipped.too_late"] == "1"
+    assert not arrays
+
+
+def test_a_stuck_detector_and_a_stalled_subscriber_leave_no_backlog(peer, start, go_on):
     import rclpy
     from geometry_msgs.msg import PoseArray
     from sensor_msgs.msg import Image
 
-    from tea_perception.detection.detector import Detector
-
-    go_on, detect = threading.Event(), Detector.__call__
-    monkeypatch.setattr(Detector, "__call__", lambda *given: go_on.wait() and detect(*given))
     stalled = rclpy.create_node("stalled", namespace=peer.namespace, context=peer.node.context)
     stalled.create_subscription(PoseArray, "picking_poses", print, 1)
     stalled.create_subscription(Image, "camera/color/image_rect", print, 1)
@@ -115,9 +132,10 @@ def test_a_stuck_detector_and_a_stalled_subscriber_leave_no_backlog(peer, start,
     camera = StillCamera(period_s=1 / 30)
     start(camera)
     wait_until(lambda: len(camera.stamps_ns) > 20)
-    backlog_ns = camera.stamps_ns[1:-2]
+    peer.status("picking", "Blind")
+    backlog_ns = camera.stamps_ns[:-2]
     go_on.set()
     wait_until(lambda: len(arrays) > 10)
     assert not {stamp_ns(array) for array in list(arrays)} & set(backlog_ns)
-    assert int(peer.status("detection")[2]["dropped"]) >= len(backlog_ns)
+    assert int(peer.status("detection")[2]["dropped"]) >= len(backlog_ns) - 1
     stalled.destroy_node()

@@ -72,7 +72,7 @@ def bag(tmp_path_factory):
 @pytest.fixture
 def launch(peer, workspace, tmp_path):
     def launch(name, **arguments):
-        arguments = {"namespace": peer.namespace, "threads": 1, **arguments}
+        arguments = {"namespace": peer.namespace, "threads": 1, "blind_after_s": 60, **arguments}
         words = [f"{name}:={str(x).lower() if x is True else x}" for name, x in arguments.items()]
         command = sourced(workspace, "ros2", "launch", "tea_perception", f"{name}.launch.py")
         return process(tmp_path / f"{name}.log", *command, *words)
@@ -170,7 +170,9 @@ def test_one_process_split_and_replay_give_the_same_poses(peer, launch, bag, tmp
             # Later stamps open the connections; the jump back then resets the targets.
             warm_up = replace(in_odom[0], stamp_ns=in_odom[0].stamp_ns + 10**10)
             wait_until(lambda: arrays, lambda frame=warm_up: send(frame), period_s=0.5)
-            peer.status("picking", "Blind")
+            warm_up = replace(warm_up, stamp_ns=warm_up.stamp_ns + 10**8)
+            send(warm_up)
+            wait_until(lambda frame=warm_up: answer_to(frame))
             for frame, line in zip(in_odom, lines, strict=True):
                 send(frame)
                 array = wait_until(lambda frame=frame: answer_to(frame))

@@ -1,5 +1,6 @@
 """A ROS peer that knows only the contract, and scenes with known answers."""
 
+import signal
 import subprocess
 import sys
 import threading
@@ -172,6 +173,8 @@ def process(log, *command, env=None):
     """Ends the process as Ctrl-C does. Its output goes to the file `log`."""
     import psutil
 
+    # A background job ignores SIGINT, and its children would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with log.open("w") as output:
         child = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output, env=env)
     try:
@@ -179,7 +182,7 @@ def process(log, *command, env=None):
     finally:
         if child.poll() is None:
             family = psutil.Process(child.pid).children(recursive=True)
-            child.send_signal(2)
+            child.send_signal(signal.SIGINT)
             try:
                 child.wait(PATIENCE_S)
             finally:
