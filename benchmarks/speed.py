@@ -72,7 +72,7 @@ class Bench:
         for case in (Case(shoots=count) for count in (0, 50, 500)):
             steps = {"ours": ours(), "peer": partial(peer.peer_step, model, case.shoots)}
             if case.shoots == 50:
-                steps["ours, fast"] = ours(params=resource_path("config/fast.yaml"))
+                steps["ours, fast"] = ours(params=resource_path("config/presets/fast.yaml"))
                 paper_size = apart(contenders.export_paper_network, self.folder)
                 steps["paper-size network"] = partial(contenders.paper_network_step, paper_size)
             yield from self.in_turn(case, steps, _ROUNDS)

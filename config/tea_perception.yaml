@@ -20,7 +20,7 @@
     pair_tolerance_s: 0.008
     # How long the camera's stamps trail the exposure. (s; from 0 to 1)
     capture_delay_s: 0.0
-    # The longest gap in a bag's TF that is interpolated. (s; from 0 to 5)
+    # The longest gap in TF that is interpolated. (s; from 0 to 5)
     max_tf_gap_s: 1.0
     # A mount transform file, as `calibrate` writes it.
     mount: ""
@@ -29,7 +29,7 @@
     # An ONNX file; empty means the shipped model of the method.
     model: ""
     # Weaker detections are dropped. (from 0.01 to 1)
-    min_score: 0.35
+    min_score: 0.5
     # Of two boxes that overlap by more, the weaker is dropped. (from 0.01 to 1)
     nms_iou: 0.45
     # Only the strongest are kept. (from 1 to 10000)
@@ -48,7 +48,7 @@
     threads: 0
 
     # ---- Picking
-    # How the cut point is found. (one of refined, paper)
+    # How the cut point is found. (one of refined, paper, mdy7)
     method: "refined"
     # Moves the pose down the stem. (m; from -0.02 to 0.05)
     cut_offset_m: 0.0
@@ -151,7 +151,8 @@
     # ---- ROS graph
     # Nodes configure and activate themselves.
     autostart: true
-    # A node that finishes no frame for this long reports that it is blind. (s; from 0.1 to 60)
+    # A node that finishes no frame for this long is blind; slower frames give no poses. (s; from
+    # 0.1 to 60)
     blind_after_s: 1.0
     # How long a frame waits for the transform at its stamp. (s; from 0 to 5)
     tf_wait_s: 0.3

@@ -9,7 +9,7 @@ class DetectionSettings(SettingsGroup):
     """Detection"""
 
     model: str = setting("", "An ONNX file; empty means the shipped model of the method.")
-    min_score: float = setting(0.35, "Weaker detections are dropped.", low=0.01, high=1, live=True)
+    min_score: float = setting(0.5, "Weaker detections are dropped.", low=0.01, high=1, live=True)
     nms_iou: float = setting(
         0.45, "Of two boxes that overlap by more, the weaker is dropped.", low=0.01, high=1
     )
