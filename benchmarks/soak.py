@@ -138,8 +138,7 @@ def disturb(
             machine.clock_offset_ns += next(steps_s[fault]) * 10**9
         judge.awaited = fault, time.monotonic()
         machine.run(FAULT_S + CALM_S - lasting_s)
-        if judge.awaited:
-            judge.recoveries_s[fault].append(np.inf)
+        wait_until(lambda: not judge.awaited or machine.run(1), f"poses after {fault}")
         memory.append({name: p.memory_info() for name, p in node_processes(launch).items()})
     return memory
 
@@ -154,7 +153,7 @@ def report(judge: Judge, memory: list[dict[str, Any]], log: str) -> bool:
         median_s, worst_s = statistics.median(times_s), max(times_s)
         print(f"{fault} x{len(times_s)}: poses after {median_s:.2f} s, at worst {worst_s:.2f} s")
         # A killed node's time includes its restart, which is not a return of the input.
-        passed &= worst_s < (np.inf if fault.startswith("kill") else RECOVERY_S)
+        passed &= fault.startswith("kill") or worst_s < RECOVERY_S
     # Warm means that each restarted node has met every fault twice.
     warm = memory[3 * len(FAULTS) + len(NODES) :]
     for name in NODES if warm else ():

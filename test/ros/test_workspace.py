@@ -65,7 +65,7 @@ def workspace(tmp_path_factory):
 @pytest.fixture(scope="module")
 def bag(tmp_path_factory):
     folder = tmp_path_factory.mktemp("bag")
-    list(write_row(SimulatedRow(Settings(sim_resolution="VGA")), folder, 8))
+    write_row(SimulatedRow(Settings(sim_resolution="VGA")), folder, 8)
     return folder
 
 
