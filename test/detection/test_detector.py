@@ -66,7 +66,8 @@ def test_a_bud_found_again_inside_its_shoot_comes_out_once(tmp_path):
 def test_the_cells_that_see_one_shoot_vote_on_its_cut_point(tmp_path):
     rows = np.array([shoot_row(score=0.8), shoot_row((11, 21, 50, 80), 0.4)])
     rows[1, 5] += 5
-    assert detector_of(tmp_path, rows)(IMAGE).cut_uv[0] == pytest.approx([59.5 + 10 / 5, 155.5])
+    found = detector_of(tmp_path, rows, min_score=0.3)(IMAGE)
+    assert found.cut_uv[0] == pytest.approx([59.5 + 10 / 5, 155.5])
 
 
 def test_the_cap_keeps_the_strongest(tmp_path):

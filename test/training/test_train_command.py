@@ -68,9 +68,13 @@ def test_the_export_runs_and_describes_itself_without_private_paths(run, dataset
 
 def test_the_shipped_files_are_one_model(tmp_path):
     from tea_perception.training.checkpoint import Checkpoint
-    from tea_perception.training.run import TrainingRun
+    from tea_perception.training.export import export
+    from tea_perception.training.networks.catalogue import build_network
 
-    TrainingRun(tmp_path, Checkpoint.load(resource_path("models/tea_shoots.pt"))).export()
+    checkpoint = Checkpoint.load(resource_path("models/tea_shoots.pt"))
+    network = build_network(checkpoint.architecture)
+    network.load_state_dict(checkpoint.weights)
+    export(network, checkpoint, tmp_path / "model.onnx")
     image = training_view(np.random.default_rng(1), 480).color
     shipped, again = (
         load_detector(Settings(model=model, input_size=480))(image)
