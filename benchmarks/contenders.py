@@ -1,4 +1,4 @@
-"""Times one contender on stored frames. Each gets a process, so that memory and threads are its own."""
+"""Times one contender on stored frames, in a process whose memory and threads are its own."""
 
 import pickle
 import time

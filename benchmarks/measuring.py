@@ -1,4 +1,4 @@
-"""What the benchmarks share. It imports nothing heavy, so that it adds nothing to what they weigh."""
+"""What the benchmarks share. It imports nothing heavy, so it adds nothing to their memory."""
 
 import re
 from pathlib import Path

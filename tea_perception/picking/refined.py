@@ -50,7 +50,7 @@ def segment(frame: Frame, patches: Patches, sizes_px: Array, on_axis: bool) -> S
 
 def with_ends(frame: Frame, detections: Detections) -> Detections:
     """Where the detector gave no cut point or no tip, takes it from the contour in the box."""
-    has_cut, has_tip = (np.isfinite(uv).all(1) for uv in (detections.cut_uv, detections.tip_uv))
+    has_cut, has_tip = (np.isfinite(uv.sum(1)) for uv in (detections.cut_uv, detections.tip_uv))
     cut_uv, tip_uv = detections.cut_uv.copy(), detections.tip_uv.copy()
     if (lacking := ~(has_cut & has_tip)).any():
         x0, y0, x1, y1 = (detections.boxes_xyxy[lacking] - 0.5).T

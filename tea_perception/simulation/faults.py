@@ -30,14 +30,14 @@ def stereo_depth_m(
     """Loses thin stems, fattens near edges, adds error that grows with z squared, and holes."""
     style, size = canopy.style, (camera.width, camera.height)
     window = np.ones((2 * round(camera.fx / 700) + 1,) * 2, np.uint8)
-    depth_m = cv2.morphologyEx(np.minimum(exact_m, 15), cv2.MORPH_CLOSE, window)
+    depth_m: Array = cv2.morphologyEx(np.minimum(exact_m, 15), cv2.MORPH_CLOSE, window)
     depth_m = cv2.erode(depth_m, window)
 
     coarse = (max(camera.width // _NOISE_CELL_PX, 2), max(camera.height // _NOISE_CELL_PX, 2))
     bias = _smooth_noise(np.random.default_rng([canopy.seed, 0, 1]), (7, 4), coarse)
     # Linear enlargement leaves 0.67 of white noise's standard deviation.
     noise = random.standard_normal(coarse[::-1], np.float32) / 0.67
-    error = math.sqrt(BIAS_SHARE) * bias + math.sqrt(1 - BIAS_SHARE) * noise
+    error: Array = math.sqrt(BIAS_SHARE) * bias + math.sqrt(1 - BIAS_SHARE) * noise
     error = cv2.resize(error * (style.depth_sigma_m / _REFERENCE_DEPTH_M**2), size)
 
     # Matching fails in patches, and most of all beside steps in depth.

@@ -92,7 +92,7 @@ def _light_vertex(
 @compiled
 def build_strip(part: Array, projection: Array, eye_m: Array, light: Light, vertices: Array) -> int:
     """Fills `vertices` ring by ring. Returns the segment count: 0 if the part is too near."""
-    kind, length_m = part["kind"], part["length_m"]
+    kind, length_m = int(part["kind"]), part["length_m"]
     centre, direction = _vector(part["base_m"]), _vector(part["direction"])
     flat_side = _vector(part["side"])
     flat_normal = _cross(direction, flat_side)
@@ -116,12 +116,12 @@ def build_strip(part: Array, projection: Array, eye_m: Array, light: Light, vert
         if kind == LEAF:
             twist = part["twist"] * (0.6 + 0.8 * along)
             side = _mix(flat_side, math.cos(twist), _cross(tangent, flat_side), math.sin(twist))
-            normal, fold = _cross(tangent, side), part["fold"]
+            normal, fold = _cross(tangent, side), float(part["fold"])
         else:
             # A round part is a ridge that always faces the camera.
             side = _unit(_cross(to_eye, tangent))
             normal, fold = _cross(tangent, side), 0.0
-        half_width_m = part["half_width_m"] * _width_share(kind, along, part["taper"])
+        half_width_m = part["half_width_m"] * _width_share(kind, along, float(part["taper"]))
         below_m = max(TABLE_HEIGHT_M - 0.015 - centre[2], 0.0)
         openness = 0.04 + 0.96 * math.exp(-((below_m / light.shade_depth_m) ** 1.5))
 

@@ -109,7 +109,7 @@ def render(canopy: Canopy, world_from_camera: Array, camera: Intrinsics, time_s:
         cut_m=cut_m,
         axes=turn_vectors(camera_from_world, shoots.axes),
         visible_share=visible_px / np.maximum(canvas.full_areas_px, 1),
-        inside=(boxes[:, :2] >= 0).all(1) & (boxes[:, 2:] <= (camera.width, camera.height)).all(1),
+        inside=np.abs(boxes - boxes.clip(0, (camera.width, camera.height) * 2)).sum(1) == 0,
     )
     with np.errstate(divide="ignore"):
         depth_m = 1 / canvas.nearness
