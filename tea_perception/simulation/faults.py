@@ -46,9 +46,7 @@ def stereo_depth_m(
     doubt += cv2.morphologyEx(small_m, cv2.MORPH_GRADIENT, np.ones((1, 3), np.uint8)) > 0.03
     holes = cv2.resize(doubt, size) > np.quantile(doubt[::3, ::3], 1 - style.depth_hole_share)
 
-    error *= depth_m
-    error += 1
-    depth_m *= error
+    depth_m = cv2.add(depth_m, cv2.multiply(cv2.multiply(error, depth_m), depth_m))
     depth_m[holes | np.isinf(exact_m)] = np.nan
     return depth_m
 
