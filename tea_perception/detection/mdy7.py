@@ -1,6 +1,7 @@
 """MDY7-3PTB: segment the shoots, detect picking zones in what remains, take their centres."""
 
 import hashlib
+from dataclasses import replace
 from pathlib import Path
 
 from tea_perception.batch import Array
@@ -9,7 +10,7 @@ from tea_perception.detection.detector import Detector, in_source_pixels, suppre
 from tea_perception.detection.layout import OwnInput
 from tea_perception.detection.model_info import METADATA_KEY, ModelInfo
 from tea_perception.detection.runtime import Network
-from tea_perception.detection.segmenter import Segmenter
+from tea_perception.detection.segmenter import Segmenter, confidences, mask_of
 from tea_perception.detection.zones import RIVAL_SCORE, shoots_of, without_background
 from tea_perception.errors import InputError
 from tea_perception.resources import resource_path
@@ -20,6 +21,8 @@ SHIPPED_MODELS = {"mask": "models/mdy7_segmenter.onnx", "zones": "models/mdy7_zo
 DIRECT_NETWORK = "yolov7-direct"
 #: Zones are small, so two on one stem overlap little.
 _SAME_ZONE_IOU = 0.15
+#: Small boxes score low. This lifts their scores, so that one `min_score` suits every method.
+_SCORE_POWER = 2 / 3
 
 
 class ZonesLayout(OwnInput):
@@ -35,7 +38,7 @@ class ZonesLayout(OwnInput):
 
 
 class Mdy7Detector(Detector):
-    """A shoot's box is its segment's, and its cut point and score are its zone's.
+    """A shoot's box is its segment's, and its cut point is its zone's centre.
 
     `network` and `info` are the zone detector's, and `sha256` stands for both models.
     """
@@ -51,16 +54,20 @@ class Mdy7Detector(Detector):
         self.sha256 = hashlib.sha256(digests.encode()).hexdigest()
 
     def __call__(self, color: Array) -> Detections:
-        fitted, mask = self.segmenter.fitted_mask(color)
+        fitted, probabilities = self.segmenter.probabilities(color)
+        mask = mask_of(probabilities)
         is_direct = self.info.network == DIRECT_NETWORK
         zones = self.zones(fitted.image if is_direct else without_background(fitted.image, mask))
         shoots = shoots_of(zones, mask)
+        # The zone detector takes whatever the mask leaves for a shoot, a young leaf too.
+        scores = shoots.scores * confidences(probabilities, shoots.boxes_xyxy)
+        shoots = replace(shoots, scores=scores**_SCORE_POWER)
         shoots = in_source_pixels(shoots[shoots.scores >= self.min_score], fitted, color)
         return suppressed(shoots, self._settings.nms_iou, self._settings.max_detections)
 
     def zones(self, image: Array) -> Detections:
         """The second stage alone. Zones from `RIVAL_SCORE` up are kept at any `min_score`."""
-        found = self._candidates(image, min(self.min_score, RIVAL_SCORE))
+        found = self._candidates(image, min(self.min_score ** (1 / _SCORE_POWER), RIVAL_SCORE))
         return suppressed(found, _SAME_ZONE_IOU, self._settings.max_detections)
 
 

@@ -13,7 +13,10 @@ from tea_perception.detection.runtime import Network
 from tea_perception.errors import InputError
 from tea_perception.settings.detection import DetectionSettings
 
-_SHOOT_PROBABILITY = 0.5
+#: A little under a half, since a lost stem costs more than a wide edge.
+_SHOOT_PROBABILITY = 0.45
+#: The focal loss keeps probabilities away from 1.
+_SURE_PROBABILITY = 0.8
 
 
 class Segmenter:
@@ -34,19 +37,25 @@ class Segmenter:
     def size_px(self) -> int:
         return self._input.fitting.width
 
-    def fitted_mask(self, color: Array) -> tuple[Fitted, Array]:
-        """The image as the network sees it, and the mask of that."""
-        fitted, probabilities = self._run(color)
-        return fitted, (probabilities > _SHOOT_PROBABILITY).view(np.uint8)
+    def probabilities(self, color: Array) -> tuple[Fitted, Array]:
+        """The image as the network sees it, and how likely each of its pixels is shoot."""
+        fitted = self._input.fitting(color)
+        return fitted, self.network.run(self._input.tensor(fitted.image))[0][0]
 
     def __call__(self, color: Array) -> Array:
         """The mask at the image's own size."""
-        fitted, probabilities = self._run(color)
+        fitted, probabilities = self.probabilities(color)
         size = color.shape[1::-1]
         width, height = np.rint(fitted.scale_xy * size).astype(int)
-        enlarged = cv2.resize(probabilities[:height, :width], size)
-        return (enlarged > _SHOOT_PROBABILITY).view(np.uint8)
+        return mask_of(cv2.resize(probabilities[:height, :width], size))
 
-    def _run(self, color: Array) -> tuple[Fitted, Array]:
-        fitted = self._input.fitting(color)
-        return fitted, self.network.run(self._input.tensor(fitted.image))[0][0]
+
+def mask_of(probabilities: Array) -> Array:
+    return (probabilities > _SHOOT_PROBABILITY).view(np.uint8)
+
+
+def confidences(probabilities: Array, boxes_xyxy: Array) -> Array:
+    """From 0 for a box whose best pixel barely joins the mask, to 1 for a sure one."""
+    boxes = np.maximum(boxes_xyxy, 0).astype(int).tolist()
+    peaks = [probabilities[y0:y1, x0:x1].max(initial=0) for x0, y0, x1, y1 in boxes]
+    return np.interp(peaks, (_SHOOT_PROBABILITY, _SURE_PROBABILITY), (0, 1))

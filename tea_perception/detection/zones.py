@@ -13,7 +13,7 @@ ZONE_SHARE = 0.4
 RIVAL_SCORE = 0.3
 #: How far from its cut point a shoot may extend, in the sizes that its zone implies.
 _REACH = 1.35
-_CUT_SIGMA_IN_SIDES = 0.16
+_CUT_SIGMA_IN_SIDES = 0.2
 _MIN_PIXELS = 8
 _BRIDGE = np.ones((3, 3), np.uint8)
 

@@ -54,7 +54,7 @@ class MaskedZoneStream(MaskStream, ZoneStream):
 
     def crop(self, random: np.random.Generator) -> Example:
         crop = super().crop(random)
-        mask = roughened(np.asarray(crop.mask), random)
+        mask = roughened(np.asarray(crop.mask), crop.objects.points_uv, random)
         return replace(crop, image=without_background(crop.image, mask))
 
 
@@ -73,16 +73,20 @@ def _zones_of(shoots: Objects, crop_px: int) -> Objects:
     return replace(shoots, outlines_uv=zones.reshape(-1, 2, 2), ignored=ignored)
 
 
-def roughened(mask: Array, random: np.random.Generator) -> Array:
-    """A segmenter's errors: round corners, lost stems, missing parts and false patches."""
+def roughened(mask: Array, ends_uv: Array, random: np.random.Generator) -> Array:
+    """A segmenter's errors: round corners, stems too short or too long, and wrong patches."""
 
     def noise(cell_px: int) -> Array:
         cells = random.standard_normal([side // cell_px + 2 for side in mask.shape], np.float32)
         return cv2.resize(cells, mask.shape[::-1], interpolation=cv2.INTER_CUBIC)
 
     level = mask.astype(np.float32) / 255
-    edge = cv2.GaussianBlur(level, (0, 0), random.uniform(0.7, 2))
-    edge *= np.exp(random.normal(0.1, 0.15) + random.uniform(0.1, 0.4) * noise(8))
+    for cut_uv, tip_uv in ends_uv[np.isfinite(ends_uv).all((1, 2))]:
+        if (overshoot := random.normal(-0.02, 0.12)) > 0:
+            stalk_uv = np.array([cut_uv, cut_uv + overshoot * (cut_uv - tip_uv)], np.int32)
+            cv2.polylines(level, [stalk_uv], False, (1,), 2)
+    edge = cv2.GaussianBlur(level, (0, 0), random.uniform(0.7, 1.7))
+    edge *= np.exp(random.normal(0.15, 0.15) + random.uniform(0.1, 0.4) * noise(8))
     patches = noise(14)
     missed, false = patches < -random.uniform(1.5, 3), patches > random.uniform(1.9, 3)
     return (((edge > 0.5) & ~missed) | false).astype(np.uint8)
