@@ -24,7 +24,9 @@ def export_peer(folder: Path, example: Frame) -> Path:
 
     torch.manual_seed(0)
     peer = YOLO("yolo26n-seg.yaml")
+    arguments = peer.model.args
     peer.model = SegmentationModel("yolo26n-seg.yaml", nc=1, verbose=False)
+    peer.model.args = arguments
     # Without real batch statistics every activation fades to nothing, and so does every mask.
     for layer in peer.model.modules():
         if isinstance(layer, torch.nn.BatchNorm2d):

@@ -82,6 +82,8 @@
     pose_sigma_m: 0.0005
     # The tracking frame's error for each metre that the camera moves. (m/m; from 0 to 0.2)
     odometry_drift: 0.003
+    # The lowest mean detection score of a target. (from 0 to 1)
+    min_target_score: 0.78
     # The largest standard deviation of a target in any direction, sway included. (m; from 0.0005 to
     # 0.1)
     max_sigma_m: 0.005

@@ -65,9 +65,14 @@ class Pipeline:
         self.locator = Locator(settings)
 
     def process(self, frame: Frame) -> Result:
+        return self.finish(frame, *self.begin(frame))
+
+    def begin(self, frame: Frame) -> tuple[Detections, float]:
+        """The detections and their seconds. It may run in another thread than `finish`."""
         started = perf_counter()
-        detections = self.detect(frame.color)
-        detection_s = perf_counter() - started
+        return self.detect(frame.color), perf_counter() - started
+
+    def finish(self, frame: Frame, detections: Detections, detection_s: float) -> Result:
         result = self.locator.locate(frame, detections)
         result.seconds["detection"] = detection_s
         return result

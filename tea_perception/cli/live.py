@@ -27,6 +27,9 @@ def live(
 
         given = settings.model_dump(exclude_unset=True)
         given |= {"source": source or settings.source, "loop": loop or settings.loop}
+        if given["source"] == "sim":
+            # The simulated machine drives, so in any other frame every target would be withheld.
+            given["tracking_frame"] = settings.tracking_frame or "odom"
         with Graph(stop, ["live", *namespace_arguments(namespace)]) as graph:
             graph.add_stages(given)
             graph.run()

@@ -1,7 +1,8 @@
 """A recording through the pipeline, into a run folder."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import asdict
 from pathlib import Path
@@ -58,7 +59,8 @@ def replay_recording(
         folder = stack.enter_context(OutputFolder(out, names, inputs, overwrite))
         detector = load_detector(settings)
         samples = Samples(source.expected_count, settings, sample_count)
-        run = _Run(detector, settings, samples, selection.start_s or 0.0)
+        detecting = stack.enter_context(ThreadPoolExecutor(1))
+        run = _Run(detector, detecting, settings, samples, selection.start_s or 0.0)
         with ExitStack() as files:
             writers = [
                 files.enter_context(closing(kind(folder.draft / name)))
@@ -88,8 +90,15 @@ class _Run:
     """The pipeline, and what is remembered of its frames, which is bounded."""
 
     def __init__(
-        self, detector: Detector, settings: Settings, samples: Samples, start_s: float
+        self,
+        detector: Detector,
+        detecting: Executor,
+        settings: Settings,
+        samples: Samples,
+        start_s: float,
     ) -> None:
+        """Only `detecting`'s one thread calls the detector."""
+        self._detecting = detecting
         self.tally = Tally()
         self.skipped = Skipped()
         self.warnings: list[str] = []
@@ -107,12 +116,12 @@ class _Run:
         """False if `progress` stopped it early."""
         started = asked = perf_counter()
         finished = True
-        for index, item in enumerate(source):
+        for index, (item, begun) in enumerate(self._one_ahead(source)):
             waited_s = perf_counter() - asked
             try:
                 if isinstance(item, BadFrame):
                     raise item
-                result = self._pipeline.process(item)
+                result = self._pipeline.finish(item, *begun.result())
             except BadFrame as fault:
                 self.skipped.add(fault)
                 self._timeline.add_skipped()
@@ -131,6 +140,16 @@ class _Run:
         self._wall_s = perf_counter() - started
         return finished
 
+    def _one_ahead(self, source: Source) -> Iterator[tuple[Frame | BadFrame, Any]]:
+        """Each item with its future detections, while those of the next are under way."""
+        waiting = []
+        for item in source:
+            begun = isinstance(item, Frame) and self._detecting.submit(self._pipeline.begin, item)
+            waiting.append((item, begun))
+            if len(waiting) > 1:
+                yield waiting.pop(0)
+        yield from waiting
+
     def _remember(self, index: int, frame: Frame, result: Result) -> None:
         self.tally.add(result)
         time_s = self._start_s + self.tally.elapsed_s
@@ -146,7 +165,9 @@ class _Run:
             self._unsampled = (index, time_s, frame, result)
 
     def _sample(self, index: int, time_s: float, frame: Frame, result: Result) -> None:
-        found = recording.with_near_misses(self._detector, frame.color)
+        found = self._detecting.submit(
+            recording.with_near_misses, self._detector, frame.color
+        ).result()
         weak = found[found.scores < self._detector.min_score]
         self._samples.add(index, time_s, frame, result, weak)
         self._unsampled = None

@@ -51,6 +51,9 @@ class TargetSettings(SettingsGroup):
         high=0.2,
         live=True,
     )
+    min_target_score: float = setting(
+        0.78, "The lowest mean detection score of a target.", low=0, high=1, live=True
+    )
     max_sigma_m: float = setting(
         0.005,
         "The largest standard deviation of a target in any direction, sway included.",

@@ -18,6 +18,7 @@ WITHHELD_REASONS = {
     "unsteady_depth": "Its depth jumps from frame to frame.",
     "unconfirmed": "It has not yet been found in confirm_frames frames in a row.",
     "lost": "Its place is in clear view, and it has not been found for lost_after_s.",
+    "doubtful": "Its mean detection score is under min_target_score.",
     "swaying": "It swings further than max_sway_m.",
     "uncertain": "Its position is less sure than max_sigma_m, or frames disagree on its axis.",
     "keep_out": "It is in a keep-out box.",
@@ -69,6 +70,7 @@ def withheld_reasons(
         "unsteady_depth": (tracks.jumps > _MOST_JUMPS) | disputed,
         "unconfirmed": ~tracks.confirmed,
         "lost": tracks.missing_s >= settings.lost_after_s,
+        "doubtful": tracks.scores < settings.min_target_score,
         "swaying": swings_m(tracker.sway_variances) > settings.max_sway_m,
         "uncertain": (geometry.worst_sigmas_m(tracker.covariances) > settings.max_sigma_m)
         | no_orientation,

@@ -121,7 +121,9 @@ def at_call(monkeypatch, number, action):
 def test_a_signal_keeps_what_was_done(bag, full_run, tmp_path, monkeypatch, number):
     at_call(monkeypatch, 2, lambda: signal.raise_signal(number))
     run("replay", bag, "--out", tmp_path, "--target-frame=odom", "--mcap", status=130)
-    assert lines_of(tmp_path / "picks.jsonl") == lines_of(full_run / "picks.jsonl")[:2]
+    # Detection runs a frame ahead, so the signal meets the first frame or the second.
+    whole = lines_of(full_run / "picks.jsonl")
+    assert lines_of(tmp_path / "picks.jsonl") in (whole[:1], whole[:2])
     assert summary_of(tmp_path)["interrupted"] and (tmp_path / "topics.mcap").exists()
     assert "was interrupted" in (tmp_path / "report.html").read_text("utf-8")
 
