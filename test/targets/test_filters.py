@@ -65,3 +65,9 @@ def test_a_shoot_whose_axis_keeps_turning_over_is_withheld():
 def test_a_wrong_filter_is_refused_by_name(assignment):
     with pytest.raises(InputError, match=f"The setting {assignment.partition('=')[0]} .*; "):
         load_settings(None, [assignment])
+
+
+def test_a_shoot_with_a_low_mean_score_is_withheld():
+    rig = Rig(SHOOTS_M, min_target_score=0.99)
+    assert len(rig.step(10)) == 0
+    assert rig.reasons == ["doubtful"] * 2
