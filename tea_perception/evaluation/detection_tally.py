@@ -47,7 +47,8 @@ class DetectionTally:
         ranked, shoots, found = BoxMatches.concatenate(self._ranked), self._shoots, self._found
         levels = range(len(boxes.IOU_THRESHOLDS))
         aps = [boxes.average_precision(ranked, shoots, level) for level in levels]
-        graded = self._grades[:UNKNOWN]
+        # A model that gives no grades has no accuracy, which is not the same as 0%.
+        graded = self._grades[:UNKNOWN] * self._grades[:, :UNKNOWN].any()
         cut_errors_px = self.cut_errors_px()
         near = (cut_errors_px <= self._tolerance_px).sum()
         return {

@@ -6,19 +6,16 @@ from typer.testing import CliRunner
 
 from tea_perception.cli.main import app
 from tea_perception.detection.detector import load_detector
-from tea_perception.resources import resource_path
 from tea_perception.settings import Settings
 from tea_perception.simulation.scenes import training_view
 
 torch = pytest.importorskip("torch")
 
-from tea_perception.training.checkpoint import Checkpoint  # noqa: E402
 from tea_perception.training.examples import Example, Objects, SimulatedExamples  # noqa: E402
 from tea_perception.training.networks.catalogue import build_network  # noqa: E402
 from tea_perception.training.networks.deeplab import Aspp  # noqa: E402
 from tea_perception.training.optimiser import Optimiser  # noqa: E402
 from tea_perception.training.plan import Architecture  # noqa: E402
-from tea_perception.training.run import TrainingRun  # noqa: E402
 from tea_perception.training.segmentation_loss import focal_loss  # noqa: E402
 from tea_perception.training.streams import stream_for  # noqa: E402
 
@@ -101,20 +98,6 @@ def test_a_fine_tuned_pair_runs_from_its_folder(tmp_path):
     detector = load_detector(Settings(method="mdy7", model=str(tmp_path), input_size=480))
     assert all("--steps 1 " in stage.info.command for stage in (detector, detector.segmenter))
     assert len(detector(training_view(np.random.default_rng(1), 480).color)) > 0
-
-
-def test_the_shipped_checkpoints_are_the_shipped_models(tmp_path):
-    for name in ("segmenter", "zones"):
-        (tmp_path / name).mkdir()
-        checkpoint = Checkpoint.load(resource_path(f"models/mdy7_{name}.pt"))
-        TrainingRun(tmp_path / name, checkpoint).export()
-    image = training_view(np.random.default_rng(1), 480).color
-    shipped, again = (
-        load_detector(Settings(method="mdy7", model=model, input_size=480))(image)
-        for model in ("", str(tmp_path))
-    )
-    assert len(shipped) > 0
-    assert np.allclose(shipped.cut_uv, again.cut_uv, atol=0.05)
 
 
 @pytest.mark.parametrize(("name", "need"), [("deeplab", "polygons"), ("yolov7", "cut point")])

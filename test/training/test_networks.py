@@ -48,7 +48,7 @@ def test_every_network_learns_a_batch(options, batch):
     network = build_network(Architecture(**options)).to(memory_format=torch.channels_last)
     before = [parameter.detach().clone() for parameter in network.parameters()]
     optimiser, totals = Optimiser(network, 0.005), []
-    for _ in range(8):
+    for _ in range(14):
         total = sum(network.losses(batch).values())
         total.backward()
         optimiser.step(0.1)

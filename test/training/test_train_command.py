@@ -66,22 +66,27 @@ def test_the_export_runs_and_describes_itself_without_private_paths(run, dataset
     assert str(dataset.parent).encode() not in (run / "model.onnx").read_bytes()
 
 
-def test_the_shipped_files_are_one_model(tmp_path):
+@pytest.mark.parametrize(
+    ("name", "method"),
+    [("tea_shoots", "refined"), ("mdy7_segmenter", "mdy7"), ("mdy7_zones", "mdy7")],
+)
+def test_a_shipped_checkpoint_is_its_shipped_model(name, method, tmp_path):
     from tea_perception.training.checkpoint import Checkpoint
     from tea_perception.training.export import export
     from tea_perception.training.networks.catalogue import build_network
 
-    checkpoint = Checkpoint.load(resource_path("models/tea_shoots.pt"))
+    checkpoint = Checkpoint.load(resource_path(f"models/{name}.pt"))
     network = build_network(checkpoint.architecture)
     network.load_state_dict(checkpoint.weights)
     export(network, checkpoint, tmp_path / "model.onnx")
     image = training_view(np.random.default_rng(1), 480).color
     shipped, again = (
-        load_detector(Settings(model=model, input_size=480))(image)
+        load_detector(Settings(method=method, model=model, input_size=480))(image)
         for model in ("", str(tmp_path / "model.onnx"))
     )
     assert len(shipped) > 0
     assert np.allclose(shipped.boxes_xyxy, again.boxes_xyxy, atol=0.05)
+    assert np.allclose(shipped.cut_uv, again.cut_uv, atol=0.05)
 
 
 def test_an_interrupted_run_resumes(tmp_path, monkeypatch):
