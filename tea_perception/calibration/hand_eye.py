@@ -51,7 +51,7 @@ def solve(bases_from_hand: Sequence[Array], sightings: Sequence[Sighting]) -> Ha
             trials.append((views, fit, fit.residuals_m(views)))
     trials.sort(key=lambda trial: np.median(trial[2]))
     if not trials or not np.median(trials[0][2]) <= _MOST_RESIDUAL_M:
-        raise _disagreement(np.median(trials[0][2]) if trials else math.inf)
+        raise _disagreement(float(np.median(trials[0][2])) if trials else math.inf)
     if len(trials) > 1 and np.median(trials[1][2]) <= _MOST_RESIDUAL_M:
         raise InputError(
             "The views fit a camera on the hand as well as one on the base; record poses that "

@@ -95,7 +95,7 @@ def cut_and_tip(keypoints: Array, names: Sequence[object], where: str) -> Array:
 
 def labelled_image(sheet: Sheet, ignored_classes: Collection[str]) -> LabelledImage:
     shapes = sheet.shapes
-    boxes = np.array([shape.box_xyxy for shape in shapes], float).reshape(-1, 4)
+    boxes: Array = np.array([shape.box_xyxy for shape in shapes], float).reshape(-1, 4)
     boxes = boxes.clip(0, sheet.size * 2)
     for row in np.flatnonzero((boxes[:, 2:] <= boxes[:, :2]).any(1)):
         raise InputError(

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from tea_perception.batch import Array
 from tea_perception.pipeline import Result
 from tea_perception.report.records import rounded
 
@@ -17,7 +18,7 @@ class Timeline:
     def __init__(self) -> None:
         self._span = 1
         self._count = 0
-        self._sums = np.zeros((MAX_BINS, 2 + len(_MEANS)))
+        self._sums: Array = np.zeros((MAX_BINS, 2 + len(_MEANS)))
 
     def add(self, result: Result, time_s: float) -> None:
         batches = (result.picks, result.rejected, result.targets, result.withheld)

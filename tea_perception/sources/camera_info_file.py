@@ -64,7 +64,7 @@ class _Fields:
         try:
             values = np.array(given["data"] if isinstance(given, dict) else given, float).ravel()
         except (KeyError, TypeError, ValueError):
-            values = np.array([np.nan])
+            values = np.full(1, np.nan)
         if not np.isfinite(values).all() or count not in (None, len(values)):
             wanted = {None: "a list of numbers", 1: "a number"}.get(count, f"{count} numbers")
             raise InputError(

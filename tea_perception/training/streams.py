@@ -86,7 +86,7 @@ def roughened(mask: Array, ends_uv: Array, random: np.random.Generator) -> Array
             stalk_uv = np.array([cut_uv, cut_uv + overshoot * (cut_uv - tip_uv)], np.int32)
             cv2.polylines(level, [stalk_uv], False, (1,), 2)
     edge = cv2.GaussianBlur(level, (0, 0), random.uniform(0.7, 1.7))
-    edge *= np.exp(random.normal(0.15, 0.15) + random.uniform(0.1, 0.4) * noise(8))
+    edge = edge * np.exp(random.normal(0.15, 0.15) + random.uniform(0.1, 0.4) * noise(8))
     patches = noise(14)
     missed, false = patches < -random.uniform(1.5, 3), patches > random.uniform(1.9, 3)
     return (((edge > 0.5) & ~missed) | false).astype(np.uint8)
