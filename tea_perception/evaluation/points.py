@@ -1,5 +1,7 @@
 """Found points against true ones, in pixels or metres."""
 
+from typing import SupportsFloat
+
 import numpy as np
 
 from tea_perception.batch import Array
@@ -26,8 +28,8 @@ def pair_in_boxes(points_uv: Array, boxes_xyxy: Array) -> tuple[Array, Array]:
     return pair_within(offsets.max(2), 1)
 
 
-def share(part: float, whole: float) -> float | None:
-    return float(part / whole) if whole else None
+def share(part: SupportsFloat, whole: float) -> float | None:
+    return float(part) / float(whole) if whole else None
 
 
 def mean(values: Array) -> float | None:

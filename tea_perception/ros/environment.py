@@ -60,7 +60,7 @@ def require(package: str, purpose: str) -> None:
     if installed(package):
         return
     remedy = (
-        "source a ROS 2 installation, or run pip install 'tea-perception[ros]'"
+        "source a ROS 2 installation, or run pip install '.[ros]' in the clone"
         if package == "rclpy"
         else "install it with ROS 2 itself, as the PyPI wheels lack it"
     )

@@ -66,7 +66,7 @@ def _shoot_colors(random: np.random.Generator) -> tuple[Array, Array]:
 
 def _light(random: np.random.Generator) -> Light:
     between = random.uniform
-    condition = random.choice(["normal", "intense", "low"], p=[0.5, 0.25, 0.25])
+    condition = str(random.choice(["normal", "intense", "low"], p=[0.5, 0.25, 0.25]))
     sun, sky, sunlit_share = {
         "normal": (between(0.1, 0.7), between(0.85, 1.35), between(0.3, 1)),
         "intense": (between(1.0, 3.5), between(0.55, 0.9), between(0.1, 0.75)),

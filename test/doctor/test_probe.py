@@ -30,7 +30,7 @@ messages = {
     "cam/color/camera_info": CameraInfo(k=[20.0, 0.0, 8.0, 0.0, 20.0, 6.0, 0.0, 0.0, 1.0], **size),
 }
 latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-node.create_subscription(PoseArray, "picking_poses", print, latched)
+node.create_subscription(PoseArray, "picking_poses", lambda message: None, latched)
 publishers = {name: node.create_publisher(type(x), name, lossy) for name, x in messages.items()}
 tf = importlib.util.find_spec("tf2_ros") and __import__("tf2_ros").TransformBroadcaster(node)
 

@@ -126,8 +126,8 @@ def test_a_stuck_detector_and_a_stalled_subscriber_leave_no_backlog(peer, start,
     from sensor_msgs.msg import Image
 
     stalled = rclpy.create_node("stalled", namespace=peer.namespace, context=peer.node.context)
-    stalled.create_subscription(PoseArray, "picking_poses", print, 1)
-    stalled.create_subscription(Image, "camera/color/image_rect", print, 1)
+    stalled.create_subscription(PoseArray, "picking_poses", lambda message: None, 1)
+    stalled.create_subscription(Image, "camera/color/image_rect", lambda message: None, 1)
     arrays = peer.listen(PoseArray, "picking_poses")
     camera = StillCamera(period_s=1 / 30)
     start(camera)
