@@ -60,6 +60,8 @@ def resized(image: Array, width: int, height: int) -> Array:
 
     INTER_AREA would do too, but is several times slower unless the ratio is whole.
     """
+    if image.shape[:2] == (1, 1):  # which OpenCV 4.5 cannot resize
+        return np.tile(image, (height, width, 1))
     while image.shape[:2] != (height, width):
         rows, columns = image.shape[:2]
         step = max(width, (columns + 1) // 2), max(height, (rows + 1) // 2)
