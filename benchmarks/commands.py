@@ -15,7 +15,7 @@ from benchmarks.measuring import there_and_back
 from benchmarks.speed_scenes import Case
 from tea_perception.frame import Frame
 from tea_perception.images.photos import write_image
-from tea_perception.sources.bag_writing import BagWriter
+from tea_perception.sources.bag_writing import BagWriter, tf_message
 
 _SHORT, _LONG, _RENDERED = 20, 200, 6
 _COMMAND_THEN_MEMORY = """
@@ -30,6 +30,9 @@ main()
 def _write_bag(frames: Iterator[Frame], path: Path) -> Path:
     with BagWriter(path.with_suffix(".mcap")) as bag:
         for frame in frames:
+            if frame.pose:
+                link = ("odom", frame.frame_id, frame.pose.target_from_camera)
+                bag.write("/tf", tf_message(frame.stamp_ns, link), frame.stamp_ns)
             bag.write_frame(frame)
     return path.with_suffix(".mcap")
 
@@ -64,7 +67,7 @@ def time_commands(case: Case, folder: Path) -> Iterator[dict[str, Any]]:
             )
             source = write(frames, scratch / "input")
             os.sync()  # or writing the input would compete with the command
-            runs.append(_run(command, source, "--out", scratch / "out"))
+            runs.append(_run(command, source, "--out", scratch / "out", "--target-frame=odom"))
             shutil.rmtree(scratch)
         (short_s, short_mb), (long_s, long_mb) = runs
         yield {
