@@ -8,12 +8,9 @@ benchmarks/hand_eye.py and benchmarks/targets.py measure calibration and this st
 import argparse
 import itertools
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from tea_perception.detection.detections import Detect, Detections
+from tea_perception.detection.detections import Detect
 from tea_perception.detection.detector import load_detector
 from tea_perception.evaluation.closed_loop import LOOP_SETTINGS, Referee, Score
 from tea_perception.evaluation.closed_loop_arm import SimulatedArm, drive
@@ -41,12 +38,6 @@ STANDING: dict[str, Any] = {
 }
 
 
-def ideal(truth: Truth) -> Detections:
-    """A perfect detector also knows that it is good to a pixel."""
-    found = truth.detections()
-    return replace(found, cut_sigma_px=np.ones(len(found)))
-
-
 def run_row(
     settings: Settings, detect: Detect | None, seconds: float, audit: Audit, picking: bool
 ) -> Score:
@@ -56,7 +47,7 @@ def run_row(
     locator = pipeline.locator if pipeline else Locator(settings)
 
     def process(frame: Frame, truth: Truth) -> Result:
-        return pipeline.process(frame) if pipeline else locator.locate(frame, ideal(truth))
+        return pipeline.process(frame) if pipeline else locator.locate(frame, truth.detections())
 
     referee = Referee(row, settings)
     arms = [SimulatedArm(name, locator.keeper, referee, CYCLE_S) for name in settings.arms]

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -42,8 +40,7 @@ def test_two_arms_pick_a_row_and_no_shoot_twice():
     arms = [SimulatedArm(name, locator.keeper, referee, 0.1) for name in settings.arms]
 
     def process(frame, truth):
-        found = truth.detections()
-        return locator.locate(frame, replace(found, cut_sigma_px=np.ones(len(found))))
+        return locator.locate(frame, truth.detections())
 
     for result in drive(row, process, referee, arms, frames=50):
         audit.add(row, result)
