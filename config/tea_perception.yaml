@@ -50,6 +50,8 @@
     # ---- Picking
     # How the cut point is found. (one of refined, paper, mdy7)
     method: "refined"
+    # The ONNX file that takes a shoot to 3D; empty means the shipped one.
+    lifter_model: ""
     # Moves the pose down the stem. (m; from -0.02 to 0.05)
     cut_offset_m: 0.0
     # The direction, in the output frame, of the side that the tool comes from; zeros mean the

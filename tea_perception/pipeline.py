@@ -7,6 +7,7 @@ from tea_perception.detection.detections import Detect, Detections
 from tea_perception.detection.detector import load_detector
 from tea_perception.errors import BadFrame
 from tea_perception.frame import Frame
+from tea_perception.picking.lifter import reload_lifter
 from tea_perception.picking.picker import measure_shoots, without_rough
 from tea_perception.picking.picks import Picks, Rejections
 from tea_perception.settings import Settings
@@ -34,6 +35,7 @@ class Locator:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.keeper = TargetKeeper()
+        reload_lifter(settings)
 
     def locate(self, frame: Frame, detections: Detections) -> Result:
         settings = self.settings

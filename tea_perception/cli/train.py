@@ -1,6 +1,7 @@
 """`tea-perception train`."""
 
 import shlex
+from collections import defaultdict
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,6 +11,7 @@ import typer
 from tea_perception.errors import InputError
 
 if TYPE_CHECKING:
+    from tea_perception.training.lifter_run import LifterRun
     from tea_perception.training.run import TrainingRun
 
 
@@ -30,8 +32,8 @@ def train(
     network: Annotated[
         str | None,
         _option(
-            "narrow (the default), yolov4, yolov4-lighted or mobilenetv4; for the method mdy7, "
-            "deeplab, yolov7 or yolov7-direct."
+            "narrow (the default), yolov4, yolov4-lighted or mobilenetv4; lifter; for the method "
+            "mdy7, deeplab, yolov7 or yolov7-direct."
         ),
     ] = None,
     attention: Annotated[str | None, _option("none, se, eca, cbam or icbam (the default).")] = None,
@@ -42,6 +44,9 @@ def train(
     batch_size: Annotated[int | None, _option("Crops in a step. [default: 16]")] = None,
     learning_rate: Annotated[float | None, _option("The cosine schedule's peak.")] = None,
     frozen_share: Annotated[float | None, _option("How long the backbone stays frozen.")] = None,
+    close_up_share: Annotated[
+        float | None, _option("The part of the run for the close-up network. [default: 0.5]")
+    ] = None,
     simulated_share: Annotated[float | None, _option("Simulated crops. [default: 0.5]")] = None,
     ignore_class: Annotated[list[str] | None, _option("A class that is no shoot to pick.")] = None,
     workers: Annotated[int | None, _option("Processes that make batches, for a GPU.")] = None,
@@ -53,6 +58,7 @@ def train(
     if find_spec("torch") is None:
         raise InputError('Training needs PyTorch; install it with `pip install ".[train]"`.')
     from tea_perception.training.checkpoint import Checkpoint
+    from tea_perception.training.lifter_run import LifterRun
     from tea_perception.training.run import CHECKPOINT_NAME, MODEL_NAME, TrainingRun, new_checkpoint
 
     if resume:
@@ -68,7 +74,9 @@ def train(
         options["dataset"] = dataset and str(dataset.resolve())
         options["ignored_classes"] = options.pop("ignore_class", [])
         checkpoint = new_checkpoint(options, start, scratch)
-    run = TrainingRun(out, checkpoint)
+    run = (LifterRun if checkpoint.architecture.network == "lifter" else TrainingRun)(
+        out, checkpoint
+    )
     try:
         _train_with_progress(run)
     except KeyboardInterrupt:
@@ -93,7 +101,7 @@ def _command(given: dict[str, Any]) -> str:
     return shlex.join(words)
 
 
-def _train_with_progress(run: "TrainingRun") -> None:
+def _train_with_progress(run: "TrainingRun | LifterRun") -> None:
     from contextlib import closing
     from statistics import fmean
 
@@ -101,19 +109,22 @@ def _train_with_progress(run: "TrainingRun") -> None:
 
     from tea_perception.training.loop import best_device
 
-    checkpoint, recent = run.checkpoint, []
+    checkpoint = run.checkpoint
+    recent: dict[str, list[float]] = defaultdict(list)
     with Progress(transient=True) as bar, closing(run.steps()) as steps:
         task = bar.add_task(f"Training on {best_device().type}", total=1)
         reported = int(20 * checkpoint.progress)
         for losses in steps:
-            recent.append(losses)
+            for name, loss in losses.items():
+                recent[name].append(loss)
             bar.update(task, completed=checkpoint.progress)
             if int(20 * checkpoint.progress) > reported:
-                means = (f"{name} {fmean(step[name] for step in recent):.3f}" for name in losses)
+                means = (f"{name} {fmean(recent[name]):.3f}" for name in losses)
                 print(
                     f"{checkpoint.progress:4.0%}  step {checkpoint.step}",
                     *means,
                     sep="  ",
                     flush=True,
                 )
-                reported, recent = int(20 * checkpoint.progress), []
+                reported = int(20 * checkpoint.progress)
+                recent.clear()

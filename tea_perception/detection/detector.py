@@ -1,4 +1,4 @@
-"""A colour image to detections: fit, run, decode, map back, suppress duplicates."""
+"""A colour image to detections: propose shoots, look closer at each, suppress duplicates."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from tea_perception.batch import Array
+from tea_perception.detection.close_up import CLOSE_UP_KEY, PROPOSAL_SCORE, CloseUp
 from tea_perception.detection.consensus import with_agreed_cuts, without_parts
 from tea_perception.detection.detections import Detections
 from tea_perception.detection.fitting import Fitted
@@ -46,17 +47,28 @@ class Detector:
                 f"The model '{model_path}' gives an output of shape {outputs[0].shape}, which "
                 "does not match its metadata; export it again."
             )
+        has_close_up = CLOSE_UP_KEY in self.network.metadata
+        self._close_up = CloseUp(self.network, settings) if has_close_up else None
 
     @property
     def provider(self) -> str:
         return self.network.provider
 
     def __call__(self, color: Array) -> Detections:
-        candidates = self._candidates(color, self.min_score)
+        if self._close_up is None:
+            found = self.proposals(color, self.min_score)
+        elif len(found := self.proposals(color, min(self.min_score, PROPOSAL_SCORE))):
+            found = self._close_up(color, found)
+            found = self._merged(found[found.scores >= self.min_score])
+        return without_parts(found) if _has_points(found) else found
+
+    def proposals(self, color: Array, min_score: float) -> Detections:
+        """The first look alone, at the whole frame."""
+        return self._merged(self._candidates(color, min_score))
+
+    def _merged(self, candidates: Detections) -> Detections:
         kept = suppressed(candidates, self._settings.nms_iou, self._settings.max_detections)
-        if len(kept) and (candidates.cut_sigma_px > 0).all():
-            kept = without_parts(with_agreed_cuts(kept, candidates))
-        return kept
+        return with_agreed_cuts(kept, candidates) if _has_points(candidates) else kept
 
     def _candidates(self, color: Array, min_score: float) -> Detections:
         fitted = self._layout.fitting(color)
@@ -105,6 +117,10 @@ def suppressed(found: Detections, max_iou: float, max_count: int) -> Detections:
     boxes_xywh = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]])
     kept = cv2.dnn.NMSBoxes(boxes_xywh.tolist(), found.scores.tolist(), 0, max_iou)
     return found[np.asarray(kept, int).reshape(-1)[:max_count]]
+
+
+def _has_points(found: Detections) -> bool:
+    return len(found) > 0 and bool((found.cut_sigma_px > 0).all())
 
 
 def _layout_of(network: Network, settings: DetectionSettings) -> Layout:

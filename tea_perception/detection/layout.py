@@ -46,6 +46,8 @@ class ShootsLayout(OwnInput):
 
     def __init__(self, network: Network, settings: DetectionSettings) -> None:
         super().__init__(network, settings)
+        if self.info.layout == "lifts":
+            raise InputError(f"The model '{network.path}' is a lifter; give it as lifter_model.")
         if self.info.layout != "shoots":
             output = "a mask" if self.info.layout == "mask" else "picking zones"
             raise InputError(

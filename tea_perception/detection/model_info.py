@@ -11,7 +11,7 @@ from tea_perception.errors import InputError
 METADATA_KEY = "tea_perception"
 FORMAT_VERSION = 1
 MAX_INPUT_SIZE = 4096
-LayoutName = Literal["shoots", "mask", "zones"]
+LayoutName = Literal["shoots", "mask", "zones", "lifts"]
 
 
 class ModelInfo(BaseModel):

@@ -40,14 +40,16 @@ class Network:
     """A model with one input. It opens on the CPU to be inspected; `start` then places it.
 
     `provider` is where it really runs, and `passed_over` says why not on a faster one.
+    `graph` is a network that the file at `path` carries beside its own.
     """
 
-    def __init__(self, path: Path, settings: DetectionSettings) -> None:
+    def __init__(self, path: Path, settings: DetectionSettings, graph: bytes | None = None) -> None:
         self.path = path
+        self._source = str(path) if graph is None else graph
         self.passed_over: dict[str, str] = {}
         self._settings = settings
         self._runtime = import_runtime()
-        self.sha256 = _digest(path)
+        self.sha256 = _digest(path) if graph is None else hashlib.sha256(graph).hexdigest()
         try:
             self._session = self._open([PROVIDERS["cpu"]])
         except Exception as error:  # ONNX Runtime's own exceptions share no narrower base
@@ -162,7 +164,7 @@ class Network:
         # Idle threads that spin would starve picking and the camera driver.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         session = self._runtime.InferenceSession(
-            str(self.path), options, providers=providers, enable_fallback=0
+            self._source, options, providers=providers, enable_fallback=0
         )
         session.disable_fallback()
         return session

@@ -24,9 +24,11 @@ def check_libraries() -> Iterator[Check]:
 def check_model(settings: Settings) -> Iterator[Check]:
     from tea_perception.detection import gpu
     from tea_perception.detection.detector import load_detector
+    from tea_perception.picking.lifter import reload_lifter
 
     try:
         detector = load_detector(settings.model_copy(update={"provider": "cpu"}))
+        reload_lifter(settings)
     except InputError as error:
         yield Check("model", "fail", str(error))
         yield Check("provider", "skip", "There is no model to run.")

@@ -30,7 +30,7 @@ def explain(frame: Frame, detections: Detections, settings: Settings) -> list[di
 
 
 def _paper_steps(frame: Frame, shoots: Detections) -> Iterator[_Steps]:
-    traces = paper.trace(frame, shoots)
+    _, traces = paper.trace(frame, shoots)
     for box, *ends_uv in zip(shoots.boxes_xyxy, traces.cut_uv, traces.tip_uv, strict=True):
         steps = paper.segment(frame, box)
         masks = np.array([steps.in_band, steps.by_color, steps.contour])

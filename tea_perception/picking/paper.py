@@ -8,7 +8,9 @@ import numpy as np
 from tea_perception.batch import Array
 from tea_perception.detection.detections import Detections
 from tea_perception.frame import Frame
-from tea_perception.picking.traces import ACCEPTED, Traces
+from tea_perception.picking.lifted import ACCEPTED, Lifted
+from tea_perception.picking.line_fit import Traces, fit_lines
+from tea_perception.settings import Settings
 
 #: The widest of the 150 buds that the paper measured.
 LEAF_WIDTH_M = 0.01934
@@ -42,10 +44,11 @@ def segment(frame: Frame, box_xyxy: Array) -> Steps:
     return Steps(np.array([x0, y0]), sharpened, depth_m, by_color, in_band, contour > 0)
 
 
-def trace(frame: Frame, detections: Detections) -> Traces:
+def trace(frame: Frame, detections: Detections) -> tuple[Array, Traces]:
+    """Each detection's reason, and its trace, which holds numbers if it is accepted."""
     count = len(detections)
     cut_uv, tip_uv = np.full((2, count, 2), np.nan)
-    along, depth_m, weights = np.zeros((3, count, _DEPTH_SAMPLES), np.float32)
+    along, depth_m = np.zeros((2, count, _DEPTH_SAMPLES), np.float32)
     reasons = np.full(count, ACCEPTED, object)
     for row, box in enumerate(detections.boxes_xyxy):
         steps = segment(frame, box)
@@ -60,6 +63,11 @@ def trace(frame: Frame, detections: Detections) -> Traces:
         measured = np.flatnonzero(steps.in_band[steps.contour])
         chosen = measured[np.linspace(0, len(measured) - 1, _DEPTH_SAMPLES).astype(int)]
         along[row] = (downward.max() - downward[chosen]) / np.ptp(downward)
-        depth_m[row], weights[row] = steps.depth_m[steps.contour][chosen], 1
+        depth_m[row] = steps.depth_m[steps.contour][chosen]
     sigma_px = 0.2 * detections.sizes_px
-    return Traces(cut_uv, tip_uv, sigma_px, along, depth_m, weights, weights > 0, reasons)
+    return reasons, Traces(cut_uv, tip_uv, sigma_px, along, depth_m)
+
+
+def measure(frame: Frame, detections: Detections, settings: Settings) -> tuple[Array, Lifted]:
+    reasons, traces = trace(frame, detections)
+    return reasons, fit_lines(frame, traces[reasons == ACCEPTED], settings.depth_sigma_m)

@@ -31,4 +31,5 @@ def sample_patches(frame: Frame, base_uv: Array, top_uv: Array, half_widths_px: 
     frames = np.stack([base_uv, upward, sideways], -1).astype(np.float32)
     u, v = frames[:, 0] @ _BASIS, frames[:, 1] @ _BASIS
     color = cv2.remap(frame.color, u, v, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    return Patches(u, v, color[..., :3], frame.depth_m_at(u, v))
+    # In whole millimetres, so that a scene's depth encoding cannot tip a sample out of the band.
+    return Patches(u, v, color[..., :3], frame.depth_m_at(u, v).round(3))

@@ -6,9 +6,8 @@ from tea_perception.detection.detections import Detections
 from tea_perception.frame import Frame
 from tea_perception.geometry import tool_sides
 from tea_perception.picking import paper, refined, screening
-from tea_perception.picking.lifting import Lifted, lift
+from tea_perception.picking.lifted import ACCEPTED, Lifted
 from tea_perception.picking.picks import Picks, Rejections
-from tea_perception.picking.traces import ACCEPTED
 from tea_perception.settings import Settings
 
 
@@ -43,10 +42,9 @@ def measure_shoots(
 
     picks = Picks.empty()
     if (rows := reasons == ACCEPTED).any():
-        traces = (paper if is_baseline else refined).trace(frame, detections[rows])
-        reasons[rows] = traces.reasons
+        method = paper if is_baseline else refined
+        reasons[rows], shoots = method.measure(frame, detections[rows], settings)
         rows = reasons == ACCEPTED
-        shoots = lift(frame, traces[traces.reasons == ACCEPTED], settings.depth_sigma_m)
         if not is_baseline:
             reasons[rows] = screening.doubts(shoots, detections.scores[rows], settings)
         accepted = reasons == ACCEPTED

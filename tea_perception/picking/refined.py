@@ -10,10 +10,13 @@ from tea_perception.frame import Frame
 from tea_perception.geometry import unit
 from tea_perception.picking.contour import contour_ends, main_contour
 from tea_perception.picking.depth_band import outside_band, shoot_depths_m
-from tea_perception.picking.lifting import up_in_camera
+from tea_perception.picking.gravity import up_in_camera
+from tea_perception.picking.lifted import ACCEPTED, Lifted
+from tea_perception.picking.lifter import lift
 from tea_perception.picking.otsu import above_otsu, shoot_likeness
 from tea_perception.picking.patches import ACROSS, ALONG, Patches, sample_patches
-from tea_perception.picking.traces import ACCEPTED, Traces
+from tea_perception.picking.sightings import Sightings, sightings_of
+from tea_perception.settings import Settings
 
 # Where a patch is most surely shoot: near the axis, between the ends.
 _CORE = (np.exp(-0.5 * (ACROSS / 0.22) ** 2) * ((ALONG > -0.06) & (ALONG < 0.95))).astype(
@@ -63,6 +66,8 @@ def with_ends(frame: Frame, detections: Detections) -> Detections:
         for points, given, found in zip((cut_uv, tip_uv), (has_cut, has_tip), ends, strict=True):
             found[~contour.any(1)] = np.nan
             points[~given] = found[~given[lacking]]
+    # Seen from straight above, the two ends meet and give no direction.
+    tip_uv[np.hypot(*(tip_uv - cut_uv).T) < 0.5, 1] -= 1
     # A point with no stated spread gets the spread that contours show in simulation.
     stated = detections.cut_sigma_px > 0
     sigma_px = np.where(stated, detections.cut_sigma_px, 0.1 * detections.sizes_px)
@@ -72,14 +77,17 @@ def with_ends(frame: Frame, detections: Detections) -> Detections:
 def shoot_patches(frame: Frame, detections: Detections) -> tuple[Patches, Segments]:
     """Patches that run from cut point to tip. `detections` come from `with_ends`."""
     sizes_px = detections.sizes_px
-    cut_uv, tip_uv = np.nan_to_num(detections.cut_uv), np.nan_to_num(detections.tip_uv)
-    # Seen from straight above, the two ends meet and give no direction.
-    tip_uv[np.hypot(*(tip_uv - cut_uv).T) < 0.5, 1] -= 1
+    has_ends = np.isfinite(detections.cut_uv + detections.tip_uv)
+    cut_uv, tip_uv = (
+        np.where(has_ends, detections.cut_uv, 0),
+        np.where(has_ends, detections.tip_uv, 1),
+    )
     patches = sample_patches(frame, cut_uv, tip_uv, 0.35 * sizes_px)
     return patches, segment(frame, patches, sizes_px, True)
 
 
-def trace(frame: Frame, detections: Detections) -> Traces:
+def sight(frame: Frame, detections: Detections) -> tuple[Array, Sightings]:
+    """Each detection's reason, and the sightings of those that are accepted."""
     detections = with_ends(frame, detections)
     patches, segments = shoot_patches(frame, detections)
     has_depth = patches.depth_m > 0
@@ -94,13 +102,11 @@ def trace(frame: Frame, detections: Detections) -> Traces:
         "hidden": in_front.mean(1) > 0.7,
     }
     reasons = np.select(list(faults.values()), list(faults), ACCEPTED)
-    return Traces(
-        detections.cut_uv,
-        detections.tip_uv,
-        detections.cut_sigma_px,
-        np.broadcast_to(ALONG, weights.shape),
-        np.where(has_depth, patches.depth_m, 0),
-        weights,
-        segments.by_color & has_depth & (_CORE > 0.7),
-        reasons,
-    )
+    seen = reasons == ACCEPTED
+    masks = [segments.by_color[seen], segments.contour[seen]]
+    return reasons, sightings_of(frame, detections[seen], patches[seen], masks, weights[seen])
+
+
+def measure(frame: Frame, detections: Detections, settings: Settings) -> tuple[Array, Lifted]:
+    reasons, sightings = sight(frame, detections)
+    return reasons, lift(sightings, settings)

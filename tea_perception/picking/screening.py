@@ -9,8 +9,7 @@ from tea_perception.batch import Array
 from tea_perception.detection.detections import Detections
 from tea_perception.frame import Intrinsics
 from tea_perception.geometry import worst_sigmas_m
-from tea_perception.picking.lifting import Lifted
-from tea_perception.picking.traces import ACCEPTED
+from tea_perception.picking.lifted import ACCEPTED, Lifted
 from tea_perception.settings import Settings
 
 _BORDER_SHARE = 0.0015

@@ -58,7 +58,7 @@ def model_summary(detector: Detector) -> dict[str, str]:
 def portable_settings(settings: Settings, given_only: bool = False) -> dict[str, Any]:
     """Settings that hold in any working directory, and never make a robot play a recording."""
     values = settings.model_dump(mode="json", exclude={"source", "loop"}, exclude_unset=given_only)
-    for name in ("model", "mount"):
+    for name in ("model", "lifter_model", "mount"):
         if values.get(name):
             values[name] = str(Path(values[name]).expanduser().absolute())
     return values

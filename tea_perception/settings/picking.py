@@ -9,6 +9,9 @@ class PickingSettings(SettingsGroup):
     """Picking"""
 
     method: Literal["refined", "paper", "mdy7"] = setting("refined", "How the cut point is found.")
+    lifter_model: str = setting(
+        "", "The ONNX file that takes a shoot to 3D; empty means the shipped one."
+    )
     cut_offset_m: float = setting(
         0.0, "Moves the pose down the stem.", unit="m", low=-0.02, high=0.05
     )

@@ -8,11 +8,9 @@ import numpy as np
 from tea_perception.batch import Array
 from tea_perception.frame import Intrinsics
 from tea_perception.simulation.canopy import Canopy
+from tea_perception.simulation.matchers import Matcher, usual_matcher
 
-#: The share of the depth error's variance that is smooth and the same in every frame.
-BIAS_SHARE = 0.35
 _REFERENCE_DEPTH_M = 0.6
-_NOISE_CELL_PX = 4
 
 
 def _smooth_noise(
@@ -25,25 +23,36 @@ def _smooth_noise(
 
 
 def stereo_depth_m(
-    exact_m: Array, canopy: Canopy, camera: Intrinsics, random: np.random.Generator
+    exact_m: Array,
+    canopy: Canopy,
+    camera: Intrinsics,
+    random: np.random.Generator,
+    matcher: Matcher | None = None,
 ) -> Array:
     """Loses thin stems, fattens near edges, adds error that grows with z squared, and holes."""
     style, size = canopy.style, (camera.width, camera.height)
-    window = np.ones((2 * round(camera.fx / 700) + 1,) * 2, np.uint8)
-    depth_m: Array = cv2.morphologyEx(np.minimum(exact_m, 15), cv2.MORPH_CLOSE, window)
-    depth_m = cv2.erode(depth_m, window)
+    matcher = matcher or usual_matcher(camera)
+    lost, fattened = (
+        np.ones((side, side), np.uint8) for side in (matcher.lost_px, matcher.fattened_px)
+    )
+    depth_m: Array = cv2.morphologyEx(np.minimum(exact_m, 15), cv2.MORPH_CLOSE, lost)
+    depth_m = cv2.erode(depth_m, fattened)
+    if matcher.blur_px:
+        depth_m = 1 / cv2.GaussianBlur(1 / depth_m, (7, 7), matcher.blur_px)
 
-    coarse = (max(camera.width // _NOISE_CELL_PX, 2), max(camera.height // _NOISE_CELL_PX, 2))
+    cell_px = matcher.noise_cell_px
+    coarse = (max(camera.width // cell_px, 2), max(camera.height // cell_px, 2))
     bias = _smooth_noise(np.random.default_rng([canopy.seed, 0, 1]), (7, 4), coarse)
     # Linear enlargement leaves 0.67 of white noise's standard deviation.
     noise = random.standard_normal(coarse[::-1], np.float32) / 0.67
-    error: Array = math.sqrt(BIAS_SHARE) * bias + math.sqrt(1 - BIAS_SHARE) * noise
+    error: Array = math.sqrt(matcher.bias_share) * bias + math.sqrt(1 - matcher.bias_share) * noise
     error = cv2.resize(error * (style.depth_sigma_m / _REFERENCE_DEPTH_M**2), size)
 
     # Matching fails in patches, and most of all beside steps in depth.
     doubt = _smooth_noise(random, (coarse[0] // 3 + 2, coarse[1] // 3 + 2), coarse)
     small_m = cv2.resize(depth_m, coarse, interpolation=cv2.INTER_NEAREST)
-    doubt += cv2.morphologyEx(small_m, cv2.MORPH_GRADIENT, np.ones((1, 3), np.uint8)) > 0.03
+    steps_m = cv2.morphologyEx(small_m, cv2.MORPH_GRADIENT, np.ones((1, 3), np.uint8))
+    doubt[steps_m > 0.03] += matcher.edge_doubt
     holes = cv2.resize(doubt, size) > np.quantile(doubt[::3, ::3], 1 - style.depth_hole_share)
 
     depth_m = cv2.add(depth_m, cv2.multiply(cv2.multiply(error, depth_m), depth_m))

@@ -45,17 +45,32 @@ def benchmark_scene(seed: int, mode: str = "HD1080") -> tuple[Frame, View]:
     return still_frame(Canopy(_BENCHMARK_SEEDS + seed), pose, ZED_MINI_MODES[mode])
 
 
-def training_view(random: np.random.Generator, size_px: int) -> View:
-    """A square view from the side to straight above, in which shoots span about 15 to 200 px."""
+def training_view(random: np.random.Generator, size_px: int, zoom: float = 1) -> View:
+    return render(*training_shot(random, size_px, zoom))
+
+
+def training_shot(
+    random: np.random.Generator,
+    size_px: int,
+    zoom: float,
+    usual_pitches_deg: tuple[int, int] = (25, 70),
+) -> tuple[Canopy, Array, Intrinsics]:
+    """A square view from the side to straight above. Unzoomed, shoots span about 15 to 200 px."""
     # A heavy flush teaches more for each pixel.
     style = replace(random_style(random), shoots_per_m2=random.uniform(120, 300))
     canopy = Canopy(_TRAINING_SEEDS + int(random.integers(2**40)), style)
-    pitch_deg = random.uniform(25, 70) if random.random() < 0.75 else random.uniform(8, 90)
+    if random.random() < 0.4:  # picking leaves stubs, which must not pass for buds
+        ids = canopy.shoots(-0.25, 0.25).ids
+        for shoot_id in ids[random.random(len(ids)) < 0.25]:
+            canopy.remove(shoot_id)
+    pitch_deg = (
+        random.uniform(*usual_pitches_deg) if random.random() < 0.75 else random.uniform(8, 90)
+    )
     distance_m = random.uniform(0.3, 0.7)
-    focal_px = distance_m * 2000 * np.exp(random.normal(0, 0.35))
+    focal_px = distance_m * 2000 * zoom * np.exp(random.normal(0, 0.35))
     roll_deg = random.normal(0, 12) if random.random() < 0.85 else random.uniform(0, 360)
     pose = camera_looking_at(
         TABLE_CENTRE_M, distance_m, pitch_deg, random.uniform(0, 360), roll_deg
     )
     camera = Intrinsics(size_px, size_px, focal_px, focal_px, size_px / 2, size_px / 2)
-    return render(canopy, pose, camera)
+    return canopy, pose, camera

@@ -56,6 +56,13 @@ def collate(crops: list[Example]) -> TrainingBatch:
     )
 
 
+def worker_random(seed: tuple[int, ...]) -> np.random.Generator:
+    """Readies the process that makes batches, and gives it random numbers of its own."""
+    worker = get_worker_info()
+    cv2.setNumThreads(0 if worker else torch.get_num_threads())
+    return np.random.default_rng([*seed, worker.id if worker else 0])
+
+
 @dataclass
 class BatchStream(IterableDataset[TrainingBatch]):
     labelled: Examples | None
@@ -72,9 +79,7 @@ class BatchStream(IterableDataset[TrainingBatch]):
         return True
 
     def __iter__(self) -> Iterator[TrainingBatch]:
-        worker = get_worker_info()
-        random = np.random.default_rng([*self.seed, worker.id if worker else 0])
-        cv2.setNumThreads(0 if worker else torch.get_num_threads())
+        random = worker_random(self.seed)
         while True:
             yield collate([self.crop(random) for _ in range(self.batch_size)])
 

@@ -10,7 +10,8 @@ from pydantic import BaseModel
 from tea_perception.errors import InputError
 from tea_perception.training.plan import Architecture, Plan
 
-FORMAT_VERSION = 1
+#: Version 2 added the close-up network. Version 1 reads as a run without one.
+FORMAT_VERSION = 2
 
 
 class Checkpoint(BaseModel):
@@ -20,7 +21,8 @@ class Checkpoint(BaseModel):
     training_data: list[str] = []
     #: Empty until a network from scratch has been built.
     weights: dict[str, Any] = {}
-    #: Empty once the run has finished.
+    close_up_weights: dict[str, Any] = {}
+    #: Of the stage in hand; empty once that has finished.
     optimiser: list[dict[Any, Any]] = []
     step: int = 0
     seconds: float = 0.0
@@ -33,7 +35,7 @@ class Checkpoint(BaseModel):
     def save(self, path: Path) -> None:
         # A power loss in mid-write must leave the last checkpoint whole.
         partial = path.with_suffix(".partial")
-        torch.save(self.model_dump(), partial)
+        torch.save({**self.model_dump(), "format_version": FORMAT_VERSION}, partial)
         partial.replace(path)
 
     @classmethod

@@ -48,7 +48,7 @@ def _within(objects: Objects, window_xyxy: Array) -> Objects:
     """Clips to the window. What is mostly outside, or too small to see, becomes ignored."""
     outlines_uv = objects.outlines_uv.clip(window_xyxy[:2], window_xyxy[2:])
     before, after = np.ptp(objects.outlines_uv, axis=1), np.ptp(outlines_uv, axis=1)
-    ignored = objects.ignored | (after.prod(1) < 0.65 * before.prod(1)) | (after.max(1) < 9)
+    ignored = objects.ignored | (after.prod(1) < 0.65 * before.prod(1)) | (after.max(1) < 6)
     return replace(objects, outlines_uv=outlines_uv, ignored=ignored)[after.min(1) > 1]
 
 

@@ -14,11 +14,11 @@ _PLACES_PER_OBJECT = 5
 _TRUST_IN_LABELS = 0.5
 
 
-def trust_in(batch: TrainingBatch) -> Tensor:
-    return torch.where(batch.simulated, 1.0, _TRUST_IN_LABELS)
+def trust_in(simulated: Tensor) -> Tensor:
+    return torch.where(simulated, 1.0, _TRUST_IN_LABELS)
 
 
-def _overlaps(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
+def overlaps(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
     """IoU and generalised IoU of boxes, row by row."""
     inner = torch.minimum(a[:, 2:], b[:, 2:]) - torch.maximum(a[:, :2], b[:, :2])
     outer = torch.maximum(a[:, 2:], b[:, 2:]) - torch.minimum(a[:, :2], b[:, :2])
@@ -45,7 +45,7 @@ def _assign(found: Predictions, batch: TrainingBatch) -> tuple[Tensor, Tensor, T
     excused[images[rows[ignored]], places[ignored]] = True
 
     rows, places = rows[~ignored], places[~ignored]
-    iou, _ = _overlaps(found.boxes_xyxy[images[rows], places], boxes[rows])
+    iou, _ = overlaps(found.boxes_xyxy[images[rows], places], boxes[rows])
     score = found.score_logits[images[rows], places].sigmoid()
     fitness = (iou + 0.05) ** 2 * score**0.25 * (1.3 - distance[rows, places])
     table = torch.zeros_like(distance).index_put_((rows, places), fitness)
@@ -62,8 +62,8 @@ def detection_losses(found: Predictions, batch: TrainingBatch) -> dict[str, Tens
     images, objects, places, excused = _assign(found, batch)
     count = max(len(images), _PLACES_PER_OBJECT * len(batch.images))
     boxes = batch.boxes_xyxy[images, objects]
-    iou, generalised_iou = _overlaps(found.boxes_xyxy[images, places], boxes)
-    trust = trust_in(batch)
+    iou, generalised_iou = overlaps(found.boxes_xyxy[images, places], boxes)
+    trust = trust_in(batch.simulated)
 
     # A score learns how well its box fits, so that the best box of a shoot ranks first.
     wanted = torch.zeros_like(found.score_logits)

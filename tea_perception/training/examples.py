@@ -104,14 +104,16 @@ def simulated_example(view: View) -> Example:
 class SimulatedExamples:
     """A pool of scenes that keeps being renewed, since one render is worth many crops."""
 
-    _SCENE_PX, _POOL_SIZE, _DRAWS_PER_SCENE = 512, 600, 40
+    _SCENE_PX, _POOL_SIZE = 512, 400
 
-    def __init__(self) -> None:
+    def __init__(self, zoom: float = 1, draws_per_scene: int = 40) -> None:
+        self._zoom, self._draws_per_scene = zoom, draws_per_scene
         self._pool: list[Example] = []
 
     def draw(self, random: np.random.Generator) -> Example:
-        renewal = max(1 / self._DRAWS_PER_SCENE, 8 / (8 + len(self._pool)))
+        renewal = max(1 / self._draws_per_scene, 8 / (8 + len(self._pool)))
         if random.random() < renewal:
-            self._pool.append(simulated_example(training_view(random, self._SCENE_PX)))
+            view = training_view(random, round(self._SCENE_PX * self._zoom), self._zoom)
+            self._pool.append(simulated_example(view))
             del self._pool[: -self._POOL_SIZE]
         return self._pool[random.integers(len(self._pool))]

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from tea_perception.training.networks.network import Network
+from tea_perception.training.networks.network import Trainable
 
 _WARM_UP_SHARE = 0.02
 _FINAL_RATE_SHARE = 0.01
@@ -27,7 +27,7 @@ def _groups(tensors: Sequence[Tensor], rate_shares: list[float]) -> list[dict[st
 class Optimiser:
     """The network must be channels-last: only then is a kernel's matrix a view of it."""
 
-    def __init__(self, network: Network, learning_rate: float) -> None:
+    def __init__(self, network: Trainable, learning_rate: float) -> None:
         self.learning_rate = learning_rate
         self.parameters = list(network.parameters())
         # Outputs have a bias, and depthwise or attention kernels have hardly any inputs.

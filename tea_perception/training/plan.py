@@ -5,7 +5,14 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 NetworkName = Literal[
-    "narrow", "yolov4", "yolov4-lighted", "mobilenetv4", "deeplab", "yolov7", "yolov7-direct"
+    "narrow",
+    "yolov4",
+    "yolov4-lighted",
+    "mobilenetv4",
+    "deeplab",
+    "yolov7",
+    "yolov7-direct",
+    "lifter",
 ]
 AttentionName = Literal["none", "se", "eca", "cbam", "icbam"]
 
@@ -33,6 +40,8 @@ class Plan(BaseModel):
     crop_px: int = Field(256, ge=64, le=2048, multiple_of=32)
     learning_rate: float = Field(0.008, gt=0, le=1)
     frozen_share: float = Field(0.0, ge=0, le=1)
+    #: The last part of the run trains the close-up network. With 0 the model has none.
+    close_up_share: float = Field(0.0, ge=0, le=1)
     simulated_share: float = Field(0.5, ge=0, le=1)
     workers: int = Field(0, ge=0, le=64)
     seed: int = Field(0, ge=0)

@@ -21,4 +21,4 @@ def focal_loss(logits: Tensor, wanted: Tensor) -> Tensor:
 
 def segmentation_losses(logits: Tensor, batch: TrainingBatch) -> dict[str, Tensor]:
     of_images = focal_loss(logits, batch.masks.float() / 255).mean((1, 2))
-    return {"focal": _SCALE * torch.mean(of_images * trust_in(batch) * batch.has_mask)}
+    return {"focal": _SCALE * torch.mean(of_images * trust_in(batch.simulated) * batch.has_mask)}

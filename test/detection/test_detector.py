@@ -63,6 +63,12 @@ def test_a_bud_found_again_inside_its_shoot_comes_out_once(tmp_path):
     assert detector_of(tmp_path, rows)(IMAGE).scores == pytest.approx([0.8, 0.5])
 
 
+def test_another_shoot_in_the_corner_of_a_large_box_stays(tmp_path):
+    rows = np.array([shoot_row((10, 20, 90, 80), 0.6), shoot_row((70, 30, 85, 60), 0.8)])
+    rows[1, 5:9] = 78, 58, 78, 32
+    assert detector_of(tmp_path, rows)(IMAGE).scores == pytest.approx([0.8, 0.6])
+
+
 def test_the_cells_that_see_one_shoot_vote_on_its_cut_point(tmp_path):
     rows = np.array([shoot_row(score=0.8), shoot_row((11, 21, 50, 80), 0.4)])
     rows[1, 5] += 5

@@ -33,6 +33,12 @@ class ConvUnit(nn.Sequential):
         super().__init__(convolution, nn.BatchNorm2d(outputs, momentum=0.03), activation())
 
 
+def whole_map_unit(inputs: int, outputs: int, size: int) -> nn.Module:
+    """A fully connected layer on a square map, as a convolution so that Muon trains it."""
+    convolution = nn.Conv2d(inputs, outputs, size, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs, momentum=0.03), relu())
+
+
 class Residual(nn.Sequential):
     def forward(self, input: Tensor) -> Tensor:
         return input + super().forward(input)

@@ -25,5 +25,5 @@ def build_network(architecture: Architecture, pretrained: bool = False) -> Netwo
             from tea_perception.training.networks.deeplab import Deeplab
 
             return Deeplab(architecture.attention, *sizes, pretrained)
-        case "yolov7" | "yolov7-direct":
+        case _:
             return Yolov7(*sizes)

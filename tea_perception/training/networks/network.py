@@ -1,6 +1,7 @@
 """What the training loop and the exporter ask of a network."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -13,17 +14,22 @@ from tea_perception.training.networks.heads import AnchorHead, PointHead, Predic
 MIDDLE_LEVEL = 110
 
 
-class Network(nn.Module):
-    """Takes uint8 BGR images as batch x height x width x 3, in multiples of `stride`.
+class Trainable(nn.Module):
+    """`forward` gives what the ONNX file gives. `backbone` is the part that training may freeze."""
 
-    `forward` gives what the ONNX file gives. `backbone` is the part that training may freeze.
-    """
-
-    layout: LayoutName
-    stride: int
     backbone: nn.Module
     #: The backbone's learning rate over that of the rest.
     backbone_rate_share = 1.0
+
+    def losses(self, batch: Any) -> dict[str, Tensor]:
+        raise NotImplementedError
+
+
+class Network(Trainable):
+    """Takes uint8 BGR images as batch x height x width x 3, in multiples of `stride`."""
+
+    layout: LayoutName
+    stride: int
 
     @property
     def classes(self) -> Sequence[str]:
@@ -32,9 +38,6 @@ class Network(nn.Module):
     @property
     def has_points(self) -> bool:
         return False
-
-    def losses(self, batch: TrainingBatch) -> dict[str, Tensor]:
-        raise NotImplementedError
 
 
 def as_channels(images: Tensor) -> Tensor:

@@ -38,7 +38,7 @@ class Scene:
         return Pipeline(Settings(), detect=lambda _: self.detections).process(frame)
 
     def errors_mm(self, frame):
-        """Shoot by shoot. Rounded depth may tip a borderline shoot into rejection."""
+        """Shoot by shoot. Altered depth may tip a borderline shoot into rejection."""
         picks = self.result(frame).picks
         old, new = np.nonzero((self.picks.boxes_xyxy[:, None] == picks.boxes_xyxy).all(-1))
         assert len(old) >= max(5, 0.85 * len(self.picks))
@@ -67,7 +67,7 @@ def replayed(scene, tmp_path):
 @pytest.mark.parametrize("encoding", ["32FC1", "16UC1", "mono16"])
 def test_depth_units_come_from_the_encoding(scene, replayed, encoding):
     depth = image(scene.metres if encoding == "32FC1" else scene.millimetres, encoding=encoding)
-    assert scene.errors_mm(replayed(depth=depth)).max() < 1
+    assert scene.errors_mm(replayed(depth=depth)).max() < 0.01
 
 
 def test_invalid_depth_stays_invalid(scene, replayed):
