@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>tea_perception</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Tea shoots in RGB-D frames to 3D picking poses</description>
   <maintainer email="maintainers@tea-perception.invalid">tea_perception maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -29,21 +30,22 @@ def our_step(settings: dict[str, Any]) -> Step:
     from tea_perception.settings.loading import load_settings
 
     pipeline = Pipeline(load_settings(target_frame="odom", **settings))
-    in_network_s = [0.0]
-    if network := getattr(pipeline.detect, "network", None):
-        run = network.run
+    in_networks_s: list[float] = []
 
-        def timed_run(tensor: Any) -> Any:
-            started = time.perf_counter()
-            outputs = run(tensor)
-            in_network_s[0] = time.perf_counter() - started
-            return outputs
+    def timed(run: Callable[[Any], Any], tensor: Any) -> Any:
+        started = time.perf_counter()
+        outputs = run(tensor)
+        in_networks_s.append(time.perf_counter() - started)
+        return outputs
 
-        network.run = timed_run
+    for look in (pipeline.detect, getattr(pipeline.detect, "close_up", None)):
+        if network := getattr(look, "network", None):
+            network.run = partial(timed, network.run)
 
     def step(frame: Frame) -> tuple[int, dict[str, float]]:
+        in_networks_s.clear()
         result = pipeline.process(frame)
-        return len(result.detections), {**result.seconds, "network": in_network_s[0]}
+        return len(result.detections), {**result.seconds, "network": sum(in_networks_s)}
 
     return step
 

@@ -37,6 +37,8 @@
     # The long side of the image that the network sees; 0 means the model's own. (px; from 0 to
     # 4096)
     input_size: 0
+    # Look again at each shoot, if the model can. Off is faster and less exact.
+    close_up: true
     # Where the network runs. auto takes the first that works; the others insist. (one of auto,
     # tensorrt, cuda, cpu)
     provider: "auto"

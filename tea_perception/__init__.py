@@ -1,3 +1,3 @@
 """Tea shoots in an RGB-D frame to 3D picking poses."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -1,5 +1,5 @@
-# About half of the network's time, for a slow computer. Small shoots suffer; see docs/figures.md.
+# For a slow computer or hundreds of shoots in view. It is less exact; see docs/figures.md.
 /**:
   ros__parameters:
     settings_version: 1
-    input_size: 704
+    close_up: false

@@ -15,8 +15,8 @@ from tea_perception.settings.detection import DetectionSettings
 #: The close-up network rides in its detector's metadata, so that a model stays one file.
 CLOSE_UP_KEY = "tea_perception.close_up"
 #: Weaker proposals are seldom shoots, and each one costs time.
-PROPOSAL_SCORE = 0.15
-_USUAL_COUNT, _MOST_AT_ONCE = 64, 256
+PROPOSAL_SCORE = 0.2
+_USUAL_COUNT, _MOST_AT_ONCE = 64, 128
 #: Two looks are stricter than one. This lifts their score, so that one `min_score` suits both.
 _ODDS_LIFT = 0.5
 

@@ -47,18 +47,18 @@ class Detector:
                 f"The model '{model_path}' gives an output of shape {outputs[0].shape}, which "
                 "does not match its metadata; export it again."
             )
-        has_close_up = CLOSE_UP_KEY in self.network.metadata
-        self._close_up = CloseUp(self.network, settings) if has_close_up else None
+        has_close_up = settings.close_up and CLOSE_UP_KEY in self.network.metadata
+        self.close_up = CloseUp(self.network, settings) if has_close_up else None
 
     @property
     def provider(self) -> str:
         return self.network.provider
 
     def __call__(self, color: Array) -> Detections:
-        if self._close_up is None:
+        if self.close_up is None:
             found = self.proposals(color, self.min_score)
         elif len(found := self.proposals(color, min(self.min_score, PROPOSAL_SCORE))):
-            found = self._close_up(color, found)
+            found = self.close_up(color, found)
             found = self._merged(found[found.scores >= self.min_score])
         return without_parts(found) if _has_points(found) else found
 

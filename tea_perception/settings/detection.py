@@ -21,6 +21,9 @@ class DetectionSettings(SettingsGroup):
         low=0,
         high=4096,
     )
+    close_up: bool = setting(
+        True, "Look again at each shoot, if the model can. Off is faster and less exact."
+    )
     provider: Literal["auto", "tensorrt", "cuda", "cpu"] = setting(
         "auto", "Where the network runs. auto takes the first that works; the others insist."
     )

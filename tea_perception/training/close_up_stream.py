@@ -153,7 +153,7 @@ class CloseUpStream(IterableDataset[CloseUpBatch]):
             outlines_uv = outlines_uv[random.random(len(outlines_uv)) < _LABELS_PROPOSED_SHARE]
             labelled_xyxy = np.hstack([outlines_uv.min(1), outlines_uv.max(1)])
             # Scars, pests and dead twigs are only in real images, so take all that those offer.
-            least_score = PROPOSAL_SCORE * (0.7 if scene.simulated else 0.25)
+            least_score = PROPOSAL_SCORE * (0.5 if scene.simulated else 0.2)
             proposed = detector.proposals(scene.image, least_score)
             boxes_xyxy = np.concatenate([proposed.boxes_xyxy, labelled_xyxy])
             if len(boxes_xyxy):

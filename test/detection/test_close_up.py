@@ -45,10 +45,10 @@ def red_close_up(tmp_path):
     return base64.b64encode(Path(path).read_bytes()).decode()
 
 
-def detector_of(tmp_path, rows, close_up=None):
-    metadata = our_metadata() | {CLOSE_UP_KEY: close_up or red_close_up(tmp_path)}
+def detector_of(tmp_path, rows, graph=None, **settings):
+    metadata = our_metadata() | {CLOSE_UP_KEY: graph or red_close_up(tmp_path)}
     return load_detector(
-        Settings(model=constant_model(tmp_path / "m.onnx", rows, metadata=metadata))
+        Settings(model=constant_model(tmp_path / "m.onnx", rows, metadata=metadata), **settings)
     )
 
 
@@ -69,6 +69,7 @@ def test_it_confirms_a_weak_proposal_and_drops_a_false_one(tmp_path):
     image[70:90, 70:90, 2] = 255
     rows = [shoot_row(SQUARE, score=0.3), shoot_row((120, 20, 160, 60), score=0.6)]
     assert detector_of(tmp_path, rows)(image).boxes_xyxy[:, 0].tolist() == [48]
+    assert detector_of(tmp_path, rows, close_up=False)(image).boxes_xyxy[:, 0].tolist() == [240]
 
 
 @pytest.mark.parametrize("count", [0, 300])
