@@ -38,9 +38,8 @@ def our_step(settings: dict[str, Any]) -> Step:
         in_networks_s.append(time.perf_counter() - started)
         return outputs
 
-    for look in (pipeline.detect, getattr(pipeline.detect, "close_up", None)):
-        if network := getattr(look, "network", None):
-            network.run = partial(timed, network.run)
+    for network in getattr(pipeline.detect, "networks", []):
+        network.run = partial(timed, network.run)
 
     def step(frame: Frame) -> tuple[int, dict[str, float]]:
         in_networks_s.clear()

@@ -49,10 +49,16 @@ class Detector:
             )
         has_close_up = settings.close_up and CLOSE_UP_KEY in self.network.metadata
         self.close_up = CloseUp(self.network, settings) if has_close_up else None
+        self.networks = [self.network, *([self.close_up.network] if self.close_up else [])]
+
+    @property
+    def worst_placed(self) -> Network:
+        """Each network finds its own provider, and a GPU may take one but not another."""
+        return max(self.networks, key=lambda network: len(network.passed_over))
 
     @property
     def provider(self) -> str:
-        return self.network.provider
+        return self.worst_placed.provider
 
     def __call__(self, color: Array) -> Detections:
         if self.close_up is None:

@@ -49,6 +49,7 @@ class Mdy7Detector(Detector):
         paths.update(_models_at(given, settings) if given else {})
         self.segmenter = Segmenter(paths["mask"], settings)
         super().__init__(paths["zones"], settings, ZonesLayout)
+        self.networks.append(self.segmenter.network)
         self.model_path = given or paths["mask"]
         digests = self.segmenter.network.sha256 + self.network.sha256
         self.sha256 = hashlib.sha256(digests.encode()).hexdigest()

@@ -41,7 +41,7 @@ def check_model(settings: Settings) -> Iterator[Check]:
     except InputError as error:
         yield Check("provider", "fail", str(error))
         return
-    obstacles = detector.network.passed_over
+    obstacles = detector.worst_placed.passed_over
     if detector.provider == "cpu" and obstacles and (idle_gpu := gpu.gpu_name()):
         sentence = (
             f"The model runs on the CPU, not on the {idle_gpu}, because {obstacles['cuda']}; "

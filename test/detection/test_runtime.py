@@ -82,6 +82,23 @@ def test_auto_takes_the_fastest_provider_that_really_loads(load, pretend_gpu):
     assert list(detector.network.passed_over) == ["tensorrt", "cuda"]
 
 
+@pytest.mark.parametrize(("method", "refused"), [("refined", "close_ups"), ("mdy7", "mask")])
+def test_one_network_left_on_the_cpu_is_reported(
+    pretend_gpu, monkeypatch, tmp_path, method, refused
+):
+    run = onnxruntime.InferenceSession.run_with_iobinding
+
+    def out_of_memory(session, binding):
+        if refused in (session.get_inputs()[0].name, session.get_outputs()[0].name):
+            raise RuntimeError("out of memory")
+        run(session, binding)
+
+    monkeypatch.setattr(onnxruntime.InferenceSession, "run_with_iobinding", out_of_memory)
+    detector = load_detector(Settings(method=method, engine_cache=str(tmp_path)))
+    assert (detector.network.provider, detector.provider) == ("tensorrt", "cpu")
+    assert "out of memory" in detector.worst_placed.passed_over["cuda"]
+
+
 def test_bound_runs_are_warmed_up_and_follow_each_image(load, pretend_gpu):
     detect = load(provider="cuda")
     assert pretend_gpu.bound_runs > 0
