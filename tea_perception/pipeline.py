@@ -5,13 +5,12 @@ from time import perf_counter
 
 from tea_perception.detection.detections import Detect, Detections
 from tea_perception.detection.detector import load_detector
-from tea_perception.errors import BadFrame
 from tea_perception.frame import Frame
 from tea_perception.picking.lifter import reload_lifter
 from tea_perception.picking.picker import measure_shoots, without_rough
 from tea_perception.picking.picks import Picks, Rejections
 from tea_perception.settings import Settings
-from tea_perception.targets.keeper import TargetKeeper
+from tea_perception.targets.keeper import TargetKeeper, transforms_of
 from tea_perception.targets.targets import Targets, Withheld
 
 
@@ -39,13 +38,7 @@ class Locator:
 
     def locate(self, frame: Frame, detections: Detections) -> Result:
         settings = self.settings
-        wanted_frame = settings.target_frame or settings.tracking_frame
-        if wanted_frame and frame.pose is None:
-            raise BadFrame(
-                "no_transform",
-                f"There is no transform from '{frame.frame_id}' to '{wanted_frame}'; supply TF or "
-                "a mount transform, or leave target_frame and tracking_frame empty.",
-            )
+        transforms_of(frame, settings)  # refuses a bad pose before picking reads gravity from it
         started = perf_counter()
         picks, rejected = measure_shoots(frame, detections, settings)
         picked = perf_counter()
