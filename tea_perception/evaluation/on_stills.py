@@ -24,7 +24,7 @@ from tea_perception.sources.stills import StillsSource, stills_folders
 _FOUND_BGR, _MISSED_BGR = (255, 255, 255), (0, 0, 255)
 
 
-def _shoots_file(stills_folder: Path) -> Path:
+def shoots_file(stills_folder: Path) -> Path:
     for folder in (stills_folder, stills_folder.resolve().parent):
         for path in sorted(folder.iterdir()):
             if path.name.lower() == "shoots.csv":
@@ -45,7 +45,7 @@ def score_stills(
     for folder, frame in stills:
         name = folder.absolute().name
         camera = frame.intrinsics
-        shoots = read_marked_shoots(_shoots_file(folder), camera.width, camera.height)
+        shoots = read_marked_shoots(shoots_file(folder), camera.width, camera.height)
         for method, result in trial.pick(frame, shoots.detections()):
             figures, nearest_px, found = score_marked_shoots(result, shoots, tolerance_px)
             errors = {"From a covered shoot to the nearest pick (px)": nearest_px}
