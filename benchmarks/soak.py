@@ -180,6 +180,7 @@ def main() -> None:
     command = ["ros2", "launch", "tea_perception", "topics.launch.py", "split:=true"]
     command += [*(f"{name}:={frame}" for name, frame in FRAMES.items()), *options.launch_arguments]
     log = Path(tempfile.mkdtemp(prefix="soak_")) / "launch.log"
+    print(f"The output of the launch and its nodes is in {log}.", flush=True)
     with listening(judge.take) as listener, log.open("w") as output:
         machine = Machine(listener, row, judge)
         with subprocess.Popen(command, stdout=output, stderr=output) as launch:
@@ -189,7 +190,7 @@ def main() -> None:
             finally:
                 launch.send_signal(signal.SIGINT)
     passed = report(judge, memory, log.read_text())
-    print(f"{'Passed' if passed else 'Failed'}; the nodes' output is in {log}.")
+    print("Passed." if passed else "Failed.")
     raise SystemExit(not passed)
 
 
