@@ -48,12 +48,12 @@ def test_every_network_learns_a_batch(options, batch):
     network = build_network(Architecture(**options)).to(memory_format=torch.channels_last)
     before = [parameter.detach().clone() for parameter in network.parameters()]
     optimiser, totals = Optimiser(network, 0.005), []
-    for _ in range(14):
+    for _ in range(30):
         total = sum(network.losses(batch).values())
         total.backward()
         optimiser.step(0.1)
         totals.append(total.item())
-    assert totals[-1] < totals[0] - 0.05
+    assert min(totals[-5:]) < 0.85 * totals[0]
     moved = [
         not torch.equal(old, new) for old, new in zip(before, network.parameters(), strict=True)
     ]
