@@ -15,13 +15,13 @@ import numpy as np
 
 from tea_perception.batch import Array
 from tea_perception.detection.detector import load_detector
-from tea_perception.evaluation.marked_shoots import MarkedShoots, read_marked_shoots
-from tea_perception.evaluation.on_stills import read_stills, score_marked_shoots, shoots_file
+from tea_perception.evaluation.marked_shoots import MarkedShoots
+from tea_perception.evaluation.on_stills import marked_shoots_of, read_stills, score_marked_shoots
 from tea_perception.evaluation.trial import Trial
 from tea_perception.frame import Frame, Intrinsics
 from tea_perception.settings import Settings
 from tea_perception.settings.loading import load_settings
-from tea_perception.simulation.faults import motion_blurred
+from tea_perception.simulation.faults import jpeg_compressed, motion_blurred
 
 _TOLERANCE_PX = 13
 _GREY = np.full((3, 3), 1 / 3)
@@ -38,11 +38,6 @@ class Condition:
 
 def _mixed(bgr_from_bgr: Array) -> Condition:
     return Condition(recolour=lambda color: cv2.transform(color, bgr_from_bgr))
-
-
-def _compressed(color: Array) -> Array:
-    encoded = cv2.imencode(".jpg", color, [cv2.IMWRITE_JPEG_QUALITY, 60])[1]
-    return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR))
 
 
 CONDITIONS = {
@@ -63,7 +58,7 @@ CONDITIONS = {
     "0.4 times as bright": _mixed(0.4 * np.eye(3)),
     "1.5 times as bright": _mixed(1.5 * np.eye(3)),
     "7 px of motion blur": Condition(recolour=lambda color: motion_blurred(color, 7, 0)),
-    "JPEG quality 60": Condition(recolour=_compressed),
+    "JPEG quality 60": Condition(recolour=lambda color: jpeg_compressed(color, 60)),
 }
 
 
@@ -114,10 +109,10 @@ def main() -> None:
     settings = load_settings(None, options.set)
     size = settings.input_size or load_detector(settings).info.input_size
     settings = settings.model_copy(update={"input_size": size})
-    stills = {}
-    for folder, frame in read_stills(options.stills, settings):
-        height, width = frame.color.shape[:2]
-        stills[folder.name] = frame, read_marked_shoots(shoots_file(folder), width, height)
+    stills = {
+        folder.name: (frame, marked_shoots_of(folder, frame))
+        for folder, frame in read_stills(options.stills, settings)
+    }
     print(f"{'Points (picks)':26}", *(f"{name:>12}" for name in stills))
     for name, condition in CONDITIONS.items():
         counts = (mean_counts(*still, condition, settings) for still in stills.values())

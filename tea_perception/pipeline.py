@@ -10,7 +10,7 @@ from tea_perception.picking.lifter import reload_lifter
 from tea_perception.picking.picker import measure_shoots, without_rough
 from tea_perception.picking.picks import Picks, Rejections
 from tea_perception.settings import Settings
-from tea_perception.targets.keeper import TargetKeeper, transforms_of
+from tea_perception.targets.keeper import TargetKeeper, checked_pose
 from tea_perception.targets.targets import Targets, Withheld
 
 
@@ -38,7 +38,7 @@ class Locator:
 
     def locate(self, frame: Frame, detections: Detections) -> Result:
         settings = self.settings
-        transforms_of(frame, settings)  # refuses a bad pose before picking reads gravity from it
+        checked_pose(frame, settings)  # refuses a bad pose before picking reads gravity from it
         started = perf_counter()
         picks, rejected = measure_shoots(frame, detections, settings)
         picked = perf_counter()

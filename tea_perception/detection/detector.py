@@ -48,8 +48,8 @@ class Detector:
                 "does not match its metadata; export it again."
             )
         has_close_up = settings.close_up and CLOSE_UP_KEY in self.network.metadata
-        self.close_up = CloseUp(self.network, settings) if has_close_up else None
-        self.networks = [self.network, *([self.close_up.network] if self.close_up else [])]
+        self._close_up = CloseUp(self.network, settings) if has_close_up else None
+        self.networks = [self.network, *([self._close_up.network] if self._close_up else [])]
 
     @property
     def worst_placed(self) -> Network:
@@ -61,10 +61,10 @@ class Detector:
         return self.worst_placed.provider
 
     def __call__(self, color: Array) -> Detections:
-        if self.close_up is None:
+        if self._close_up is None:
             found = self.proposals(color, self.min_score)
         elif len(found := self.proposals(color, min(self.min_score, PROPOSAL_SCORE))):
-            found = self.close_up(color, found)
+            found = self._close_up(color, found)
             found = self._merged(found[found.scores >= self.min_score])
         return without_parts(found) if _has_points(found) else found
 

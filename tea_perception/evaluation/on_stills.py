@@ -24,7 +24,7 @@ from tea_perception.sources.stills import StillsSource, stills_folders
 _FOUND_BGR, _MISSED_BGR = (255, 255, 255), (0, 0, 255)
 
 
-def shoots_file(stills_folder: Path) -> Path:
+def _shoots_file(stills_folder: Path) -> Path:
     for folder in (stills_folder, stills_folder.resolve().parent):
         for path in sorted(folder.iterdir()):
             if path.name.lower() == "shoots.csv":
@@ -33,6 +33,11 @@ def shoots_file(stills_folder: Path) -> Path:
         f"There is no shoots.csv in or directly above {stills_folder}; write one with the columns "
         "tip_u, tip_v, pick_u and pick_v."
     )
+
+
+def marked_shoots_of(stills_folder: Path, frame: Frame) -> MarkedShoots:
+    camera = frame.intrinsics
+    return read_marked_shoots(_shoots_file(stills_folder), camera.width, camera.height)
 
 
 def score_stills(
@@ -44,8 +49,7 @@ def score_stills(
     scores = []
     for folder, frame in stills:
         name = folder.absolute().name
-        camera = frame.intrinsics
-        shoots = read_marked_shoots(shoots_file(folder), camera.width, camera.height)
+        shoots = marked_shoots_of(folder, frame)
         for method, result in trial.pick(frame, shoots.detections()):
             figures, nearest_px, found = score_marked_shoots(result, shoots, tolerance_px)
             errors = {"From a covered shoot to the nearest pick (px)": nearest_px}

@@ -71,6 +71,11 @@ def motion_blurred(color: Array, length_px: float, angle_rad: float) -> Array:
     return cv2.filter2D(color, -1, kernel)
 
 
+def jpeg_compressed(color: Array, quality: int) -> Array:
+    encoded = cv2.imencode(".jpg", color, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
+    return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR))
+
+
 def photographed(color: Array, random: np.random.Generator, motion_px: float = 0) -> Array:
     """A lens's softness, blur from motion down the image, and sensor noise."""
     color = cv2.GaussianBlur(color, (3, 3), 0.8)

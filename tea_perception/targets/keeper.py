@@ -59,7 +59,7 @@ class TargetKeeper:
         self, frame: Frame, picks: Picks, settings: TargetSettings
     ) -> tuple[Targets, Withheld]:
         """Takes picks in the optical frame; answers in `target_frame`, or else the optical one."""
-        tracking_from_camera, output_from_tracking = transforms_of(frame, settings)
+        tracking_from_camera, output_from_tracking = _transforms(frame, settings)
         self._advance(frame, settings)
         tracker, places = self._tracker, self._dispatcher.places
         tracker.update(frame, picks, tracking_from_camera, self._time_s, settings)
@@ -163,8 +163,7 @@ class TargetKeeper:
         )
 
 
-def transforms_of(frame: Frame, settings: TargetSettings) -> tuple[Array, Array]:
-    """`tracking_from_camera` and `output_from_tracking`. A frame without them is bad."""
+def checked_pose(frame: Frame, settings: TargetSettings) -> CameraPose:
     wanted = settings.tracking_frame or settings.target_frame
     pose = frame.pose if wanted else _NO_POSE
     if pose is None or not np.isfinite([pose.target_from_camera, pose.tracking_from_camera]).all():
@@ -173,6 +172,12 @@ def transforms_of(frame: Frame, settings: TargetSettings) -> tuple[Array, Array]
             f"There is no transform from '{frame.frame_id}' to '{wanted}'; supply TF or "
             "a mount transform, or leave target_frame and tracking_frame empty.",
         )
+    return pose
+
+
+def _transforms(frame: Frame, settings: TargetSettings) -> tuple[Array, Array]:
+    """`tracking_from_camera` and `output_from_tracking`."""
+    pose = checked_pose(frame, settings)
     output_from_camera = pose.target_from_camera if settings.target_frame else np.eye(4)
     camera_from_tracking = geometry.invert(pose.tracking_from_camera)
     return pose.tracking_from_camera, output_from_camera @ camera_from_tracking

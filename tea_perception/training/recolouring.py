@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from tea_perception.batch import Array
-from tea_perception.simulation.faults import motion_blurred
+from tea_perception.simulation.faults import jpeg_compressed, motion_blurred
 
 _LEVELS = np.linspace(0, 1, 256)[:, None]
 _GREY = np.full((3, 3), 1 / 3)
@@ -53,6 +53,5 @@ def recolour(image: Array, random: np.random.Generator) -> Array:
         amount = random.uniform(0.3, 1.2)
         image = cv2.addWeighted(image, 1 + amount, cv2.GaussianBlur(image, (5, 5), 1.2), -amount, 0)
     if sometimes(0.25):
-        quality = [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(55, 96))]
-        image = np.asarray(cv2.imdecode(cv2.imencode(".jpg", image, quality)[1], cv2.IMREAD_COLOR))
+        image = jpeg_compressed(image, int(random.integers(55, 96)))
     return image
